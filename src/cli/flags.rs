@@ -1,0 +1,203 @@
+//! The command line, and its checks.
+
+use crate::score::{Backend, MAX_CELLS};
+use crate::structure::{MOST_PARENTS, Model, Prior};
+use crate::table::{Missing, ReadOptions};
+use clap::builder::RangedU64ValueParser;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use std::path::PathBuf;
+use std::time::Duration;
+
+const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(600);
+
+/// Which variables depend on which, and how sure that is.
+#[derive(Parser)]
+#[command(name = "hsmhs-gpu", version, after_help = "Example:\n  hsmhs-gpu run data/alarm.csv")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Sample the posterior over Bayesian networks, and write each edge's probability
+    Run(Run),
+    /// Print the score of each family of a given network, as CSV
+    Score(Score),
+    /// Print rows drawn from a network, as CSV
+    Simulate(Simulate),
+    /// List the GPU adapters, and say which one --backend auto would take
+    Devices,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Run {
+    /// A table with a header row: CSV or TSV, or - for standard input
+    pub data: PathBuf,
+    /// The folder for the results [default: named after the data, with the next free number]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Replace earlier results in --out
+    #[arg(long, requires = "out")]
+    pub overwrite: bool,
+    /// One seed gives one answer, on any backend and any number of threads [default: random]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Stop when every probability is within this of the truth, all together, 19 runs in 20
+    #[arg(long, value_name = "E", default_value = "0.02", value_parser = between(1e-6, 0.5))]
+    pub precision: f64,
+    /// Stop after this long, with exit status 3 [default: 600, or none with --iterations]
+    #[arg(long, value_name = "SECONDS", value_parser = between(1e-6, 1e9))]
+    pub time_limit: Option<f64>,
+    /// Run exactly this many sweeps, burn-in included
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(2..))]
+    pub iterations: Option<u64>,
+
+    #[command(flatten)]
+    pub scoring: Scoring,
+    /// The prior over each variable's parents
+    #[arg(long, value_enum, default_value = "fair", help_heading = "Model")]
+    pub prior: Prior,
+    /// The most parents that a variable may have
+    #[arg(long, value_name = "K", default_value = "8", value_parser = count(1, MOST_PARENTS), help_heading = "Model")]
+    pub max_parents: usize,
+    /// The largest table of a family with two or more parents [default: the number of rows]
+    #[arg(long, value_name = "N|none", value_parser = cell_cap, help_heading = "Model")]
+    pub max_cells: Option<CellCap>,
+
+    /// The sampler
+    #[arg(long, value_enum, default_value = "mc3", help_heading = "Sampler")]
+    pub sampler: SamplerName,
+    /// Chains in each population; multiples of 8 run fastest
+    #[arg(long, value_name = "N", default_value = "8", value_parser = count(2, 256), help_heading = "Sampler")]
+    pub population: usize,
+    /// Independent populations, whose agreement the verdict rests on
+    #[arg(long, value_name = "N", default_value = "4", value_parser = count(4, 256), help_heading = "Sampler")]
+    pub replicates: usize,
+
+    #[command(flatten)]
+    pub reading: Reading,
+    /// Keep columns that equal an earlier one up to the names of their levels
+    #[arg(long, help_heading = "Table")]
+    pub keep_duplicates: bool,
+    #[command(flatten)]
+    pub hardware: Hardware,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Score {
+    /// A table with a header row: CSV or TSV, or - for standard input
+    pub data: PathBuf,
+    /// A .bif file, a CSV of from,to, or the CSV that this command prints
+    #[arg(long, value_name = "FILE")]
+    pub network: PathBuf,
+    #[command(flatten)]
+    pub scoring: Scoring,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    pub hardware: Hardware,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Simulate {
+    /// A network in BIF
+    #[arg(value_name = "FILE.bif")]
+    pub network: PathBuf,
+    /// How many rows to draw
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    pub rows: u64,
+    /// One seed gives one table [default: random]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+}
+
+#[derive(Args)]
+pub struct Scoring {
+    /// The marginal likelihood
+    #[arg(long, value_enum, default_value = "bdeu", help_heading = "Model")]
+    pub score: ScoreName,
+    /// BDeu's equivalent sample size
+    #[arg(long, value_name = "A", default_value = "1", value_parser = between(1e-6, 1e6), help_heading = "Model")]
+    pub ess: f64,
+}
+
+#[derive(Args)]
+pub struct Reading {
+    /// What to do with gaps; a table with gaps needs this
+    #[arg(long, value_enum, help_heading = "Table")]
+    pub missing: Option<Missing>,
+    /// The spellings of a gap, besides an empty cell [default: NA,NaN,?,*]
+    #[arg(long, value_name = "SPELLINGS", value_delimiter = ',', help_heading = "Table")]
+    pub na: Option<Vec<String>>,
+    /// Columns in which every distinct value is a level, however they look
+    #[arg(long, value_name = "COLUMNS", help_heading = "Table")]
+    pub categorical: Vec<String>,
+    /// Columns to leave out
+    #[arg(long, value_name = "COLUMNS", help_heading = "Table")]
+    pub ignore: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Hardware {
+    /// Where counting and scoring run
+    #[arg(long, value_enum, default_value = "auto", help_heading = "Hardware")]
+    pub backend: Backend,
+    /// [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = count(1, 1024), help_heading = "Hardware")]
+    pub threads: Option<usize>,
+    /// The parts that the rows are counted in [default: chosen for each batch]
+    #[arg(long, value_name = "P", value_parser = count(1, 1024), help_heading = "Hardware")]
+    pub shards: Option<usize>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ScoreName {
+    /// For categorical variables
+    Bdeu,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum SamplerName {
+    /// The tempered HSMHS population, with every move
+    Mc3,
+}
+
+#[derive(Clone, Copy)]
+pub struct CellCap(Option<u64>);
+
+fn cell_cap(text: &str) -> Result<CellCap, String> {
+    match text.parse() {
+        Ok(cells @ 1..=MAX_CELLS) => Ok(CellCap(Some(cells))),
+        _ if text.eq_ignore_ascii_case("none") => Ok(CellCap(None)),
+        _ => Err(format!("give a whole number from 1 to {MAX_CELLS}, or none")),
+    }
+}
+
+fn between(low: f64, high: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
+    move |text| text.parse().ok().filter(|value| (low..=high).contains(value)).ok_or_else(|| format!("give a number from {low} to {high}"))
+}
+
+fn count(low: usize, high: usize) -> RangedU64ValueParser<usize> {
+    (low as u64..=high as u64).into()
+}
+
+impl Run {
+    pub fn time_limit(&self) -> Option<Duration> {
+        self.time_limit.map(Duration::from_secs_f64).or(self.iterations.is_none().then_some(DEFAULT_TIME_LIMIT))
+    }
+
+    pub fn model(&self, rows: usize) -> Model {
+        let max_cells = self.max_cells.map_or(Some(rows as u64), |cap| cap.0);
+        Model { ess: self.scoring.ess, prior: self.prior, max_parents: self.max_parents, max_cells }
+    }
+}
+
+impl Reading {
+    pub fn options(&self) -> ReadOptions {
+        ReadOptions { gaps: self.na.clone(), missing: self.missing, categorical: self.categorical.clone(), ignore: self.ignore.clone(), ..ReadOptions::default() }
+    }
+}

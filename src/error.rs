@@ -1,0 +1,32 @@
+//! The one error type. Its variants decide the exit status.
+
+use crate::clock::Cut;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The user can mend it; the text names the cause and the next step.
+    #[error("{0}")]
+    Input(String),
+    #[error("the GPU failed: {0}")]
+    Device(String),
+    #[error("{action}: {source}")]
+    Io { action: String, source: std::io::Error },
+    #[error("{0}")]
+    Cut(#[from] Cut),
+}
+
+impl Error {
+    pub(crate) fn unreadable(path: &std::path::Path, cause: impl std::fmt::Display) -> Self {
+        Self::Input(format!("cannot read {}: {cause}. Check the path and its permissions", path.display()))
+    }
+}
+
+/// Returns an [`Error::Input`] with a formatted message.
+macro_rules! refuse {
+    ($($message:tt)*) => {
+        return Err($crate::error::Error::Input(format!($($message)*)))
+    };
+}
+pub(crate) use refuse;

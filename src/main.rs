@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    hsmhs_gpu::cli::main()
+}

@@ -1,0 +1,100 @@
+//! Probabilities with standard errors, from batch means and from the populations' agreement.
+
+use super::history::{Event, History};
+use crate::tune;
+use hashbrown::HashMap;
+
+/// Populations disagree about an event when their variance is this many times what the batches
+/// explain. With four populations, chance alone does that for about one event in a hundred.
+const DISAGREEMENT: f64 = 4.0;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Estimate {
+    pub event: Event,
+    pub probability: f64,
+    /// A standard error.
+    pub error: f64,
+    /// The highest of the populations' own estimates less the lowest.
+    pub spread: f64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Estimates {
+    /// Sorted by event. Events that never held are left out.
+    events: Vec<Estimate>,
+    /// Of all populations together.
+    pub draws: u64,
+    pub populations: usize,
+}
+
+/// Sums of count² / draws at two scales, from which the variances follow.
+#[derive(Default)]
+struct Moments {
+    count: u64,
+    over_batches: f64,
+    over_populations: f64,
+    in_this_population: u64,
+    seen_by: usize,
+    extremes: Option<(u64, u64)>,
+}
+
+impl Estimates {
+    pub(super) fn new(history: &History) -> Self {
+        let population_draws: u64 = history.populations[0].iter().map(|batch| batch.draws).sum();
+        let mut moments = HashMap::<Event, Moments>::new();
+        for batches in &history.populations {
+            for batch in batches {
+                for &(event, count) in &batch.counts {
+                    let sums = moments.entry(event).or_default();
+                    sums.in_this_population += count;
+                    sums.over_batches += (count as f64).powi(2) / batch.draws as f64;
+                }
+            }
+            for sums in moments.values_mut().filter(|sums| sums.in_this_population > 0) {
+                let count = std::mem::take(&mut sums.in_this_population);
+                sums.count += count;
+                sums.over_populations += (count as f64).powi(2) / population_draws as f64;
+                sums.seen_by += 1;
+                sums.extremes = Some(sums.extremes.map_or((count, count), |(low, high)| (low.min(count), high.max(count))));
+            }
+        }
+        let populations = history.populations.len();
+        let draws = population_draws * populations as u64;
+        let estimate = |(event, sums): (Event, Moments)| {
+            let probability = sums.count as f64 / draws as f64;
+            let within = (sums.over_batches - sums.over_populations).max(0.0) / (populations * (history.len() - 1)).max(1) as f64;
+            let between = (sums.over_populations - sums.count as f64 * probability).max(0.0) / (populations - 1) as f64;
+            // Chains stuck in different modes each look converged; only `between` sees them.
+            let variance = if between > tune("F", DISAGREEMENT) * within { between } else { within };
+            let (low, high) = sums.extremes.unwrap_or_default();
+            let spread = (high - if sums.seen_by < populations { 0 } else { low }) as f64 / population_draws as f64;
+            Estimate { event, probability, error: (variance / draws as f64).sqrt(), spread }
+        };
+        let mut events: Vec<Estimate> = moments.into_iter().map(estimate).collect();
+        events.sort_unstable_by_key(|estimate| estimate.event);
+        Self { events, draws, populations }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Estimate> {
+        self.events.iter()
+    }
+
+    pub fn probability(&self, event: Event) -> f64 {
+        self.events.binary_search_by_key(&event, |estimate| estimate.event).map_or(0.0, |found| self.events[found].probability)
+    }
+
+    pub fn largest_error(&self) -> f64 {
+        self.iter().map(|estimate| estimate.error).fold(0.0, f64::max)
+    }
+
+    pub fn largest_spread(&self) -> f64 {
+        self.iter().map(|estimate| estimate.spread).fold(0.0, f64::max)
+    }
+
+    /// How many independent draws one population is worth, for the event that mixes worst.
+    pub fn least_effective_size(&self) -> f64 {
+        let uncertain = self.iter().filter(|estimate| estimate.error > 0.0);
+        let sizes = uncertain.map(|estimate| estimate.probability * (1.0 - estimate.probability) / estimate.error.powi(2));
+        sizes.fold(self.draws as f64, f64::min) / self.populations as f64
+    }
+}

@@ -1,0 +1,51 @@
+//! What every sampler shares: random streams, the heat ladder, error estimates and the driver.
+
+mod driver;
+mod estimate;
+mod history;
+mod ladder;
+
+pub use driver::{Chains, Progress, Sampler, Stop, StopRule, drive};
+pub use estimate::{Estimate, Estimates};
+pub use history::{Batch, Event};
+pub use ladder::Ladder;
+
+use rand::{RngExt, SeedableRng};
+
+/// A counter-based generator: what a chain draws does not depend on where or when it runs.
+pub type Stream = rand_chacha::ChaCha8Rng;
+
+pub fn stream(seed: u64, id: u64) -> Stream {
+    let mut stream = Stream::seed_from_u64(seed);
+    stream.set_stream(id);
+    stream
+}
+
+/// The Metropolis-Hastings decision. `libm` gives the same bits on every platform.
+pub fn accept(log_ratio: f64, rng: &mut Stream) -> bool {
+    log_ratio >= 0.0 || rng.random::<f64>() < libm::exp(log_ratio)
+}
+
+/// How often something was tried, and how often it changed the state.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+pub struct Rate {
+    pub tried: u64,
+    pub accepted: u64,
+}
+
+impl Rate {
+    pub fn record(&mut self, accepted: bool) {
+        self.tried += 1;
+        self.accepted += u64::from(accepted);
+    }
+
+    pub fn fraction(&self) -> f64 {
+        self.accepted as f64 / self.tried.max(1) as f64
+    }
+}
+
+impl std::iter::Sum for Rate {
+    fn sum<I: Iterator<Item = Self>>(rates: I) -> Self {
+        rates.fold(Self::default(), |a, b| Self { tried: a.tried + b.tried, accepted: a.accepted + b.accepted })
+    }
+}

@@ -1,0 +1,50 @@
+//! Turns `--backend` into a scorer.
+
+use super::routed::RoutedScorer;
+use super::{CpuScorer, GpuScorer, Scorer};
+use crate::error::{Result, refuse};
+use crate::gpu;
+use crate::table::Table;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Backend {
+    /// Whichever is faster for each batch; never a software adapter
+    Auto,
+    /// The shaders, on a software adapter if there is no other
+    Gpu,
+    /// Threads and SIMD
+    Cpu,
+}
+
+/// A backend that is known to exist, so that a missing adapter is reported before any long work.
+pub struct Hardware {
+    backend: Backend,
+    required_gpu: Option<gpu::Gpu>,
+    shards: Option<usize>,
+}
+
+impl Hardware {
+    pub fn find(backend: Backend, shards: Option<usize>) -> Result<Self> {
+        let required_gpu = match (backend == Backend::Gpu).then(gpu::adapters).as_deref() {
+            None => None,
+            Some([best, ..]) => Some(best.open()?),
+            Some([]) => refuse!("--backend gpu found no adapter. Install a Vulkan, Metal or DirectX 12 driver, or use --backend cpu"),
+        };
+        Ok(Self { backend, required_gpu, shards })
+    }
+
+    pub fn scorer(self, table: &Arc<Table>) -> Box<dyn Scorer> {
+        let (table, shards) = (Arc::clone(table), self.shards);
+        let cpu = CpuScorer::new(Arc::clone(&table), shards);
+        match self.required_gpu {
+            Some(device) => Box::new(RoutedScorer::gpu_first(cpu, GpuScorer::new(device, table, shards))),
+            None if self.backend == Backend::Cpu => Box::new(cpu),
+            None => Box::new(RoutedScorer::faster(cpu, move || {
+                let device = gpu::best_hardware(&gpu::adapters())?.open().ok()?;
+                Some(Box::new(GpuScorer::new(device, table, shards).ok()?))
+            })),
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! The CPU twin of the shaders: threads over fans, and SIMD chosen at run time within each.
+
+mod partition;
+mod planes;
+mod rows;
+
+use super::terms::Terms;
+use super::{Fan, MAX_CELLS, Score, Scorer, Statistic, Usage, set_count};
+use crate::error::Result;
+use crate::table::Table;
+use fearless_simd::Level;
+use planes::Planes;
+use rayon::prelude::*;
+use std::sync::{Arc, Mutex};
+
+/// Fewer extras than this do not repay splitting the rows into bit masks.
+const FEWEST_EXTRAS_FOR_PLANES: usize = 3;
+
+/// A task of fewer rows × sets than this is not worth waking a thread for.
+const LEAST_TASK_WORK: usize = 1 << 16;
+
+#[derive(Default)]
+struct Scratch {
+    planes: planes::Scratch,
+    counts: Vec<u32>,
+}
+
+pub struct CpuScorer {
+    table: Arc<Table>,
+    planes: Planes,
+    terms: Terms,
+    level: Level,
+    shards: usize,
+    spare: Mutex<Vec<Scratch>>,
+    sets: u64,
+}
+
+impl CpuScorer {
+    /// A set that is counted row by row is counted in `shards` parts, which are then added.
+    pub fn new(table: Arc<Table>, shards: Option<usize>) -> Self {
+        Self {
+            planes: Planes::new(&table),
+            terms: Terms::new(&table),
+            level: Level::new(),
+            shards: shards.unwrap_or(1),
+            spare: Mutex::default(),
+            sets: 0,
+            table,
+        }
+    }
+
+    #[cfg(test)]
+    pub(super) fn with_level(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+
+    fn score_task(&self, fans: &[Fan]) -> Vec<Score> {
+        let spare = || self.spare.lock().expect("no task panics");
+        let mut scratch = spare().pop().unwrap_or_default();
+        let mut scores = vec![0; set_count(fans)];
+        let mut rest = scores.as_mut_slice();
+        for fan in fans {
+            let own = rest.split_off_mut(..fan.extras.len()).expect("one score for each set");
+            self.score_fan(fan, &mut scratch, own);
+        }
+        spare().push(scratch);
+        scores
+    }
+
+    fn score_fan(&self, fan: &Fan, scratch: &mut Scratch, scores: &mut [Score]) {
+        let base_cells = self.table.cells(&fan.base);
+        let by_planes = fan.extras.len() >= FEWEST_EXTRAS_FOR_PLANES && self.planes.can_split_by(&fan.base, base_cells);
+        if by_planes {
+            self.planes.score(self.level, fan, base_cells, &self.terms, &mut scratch.planes, scores);
+            if self.planes.covers_every_column() {
+                return;
+            }
+        }
+        for (extra, score) in fan.extras.clone().zip(scores) {
+            let cells = base_cells.saturating_mul(self.table.levels(extra) as u64);
+            if cells <= MAX_CELLS && !(by_planes && self.planes.covers(extra)) {
+                let set = rows::Set::new(&self.table, &fan.base, extra);
+                *score = set.score(self.level, self.shards, self.terms.row(cells), &mut scratch.counts);
+            }
+        }
+    }
+}
+
+impl Scorer for CpuScorer {
+    fn score(&mut self, statistic: Statistic, fans: &[Fan]) -> Result<Vec<Score>> {
+        self.terms.prepare(&self.table, statistic, fans);
+        let sets = set_count(fans);
+        self.sets += sets as u64;
+        let tasks = (sets * self.table.rows() / LEAST_TASK_WORK).clamp(1, 8 * rayon::current_num_threads());
+        let parts: Vec<Vec<Score>> = fans.par_chunks(fans.len().div_ceil(tasks).max(1)).map(|fans| self.score_task(fans)).collect();
+        Ok(parts.concat())
+    }
+
+    fn usage(&self) -> Usage {
+        Usage { cpu_sets: self.sets, ..Usage::default() }
+    }
+}

@@ -1,0 +1,56 @@
+//! The rows of each occupied cell of a count table, as sparse bit masks.
+
+/// Rows to a mask.
+pub const WORD: usize = 32;
+
+/// Some of the rows of one word.
+#[derive(Clone, Copy, Default)]
+pub struct Piece {
+    pub word: u32,
+    pub mask: u32,
+}
+
+#[derive(Default)]
+pub struct Partition {
+    /// Only ever grows; `ends` says how much is in use.
+    pieces: Vec<Piece>,
+    ends: Vec<usize>,
+}
+
+impl Partition {
+    /// One cell with every row.
+    pub fn whole(rows: usize) -> Self {
+        let piece = |word: usize| Piece { word: word as u32, mask: u32::MAX >> WORD.saturating_sub(rows - word * WORD) };
+        let pieces: Vec<Piece> = (0..rows.div_ceil(WORD)).map(piece).collect();
+        Self { ends: vec![pieces.len()], pieces }
+    }
+
+    #[inline(always)]
+    pub fn cells(&self) -> impl Iterator<Item = &[Piece]> {
+        let mut start = 0;
+        self.ends.iter().map(move |&end| &self.pieces[std::mem::replace(&mut start, end)..end])
+    }
+
+    /// Becomes `coarse` split by one more column, given as one plane of masks for each level.
+    #[inline(always)]
+    pub fn split(&mut self, coarse: &Self, planes: std::slice::ChunksExact<'_, u32>) {
+        self.ends.clear();
+        let mut used = 0;
+        for cell in coarse.cells() {
+            for plane in planes.clone() {
+                if self.pieces.len() < used + cell.len() {
+                    self.pieces.resize(used + cell.len(), Piece::default());
+                }
+                let (start, pieces) = (used, self.pieces.as_mut_slice());
+                for piece in cell {
+                    let mask = piece.mask & plane[piece.word as usize];
+                    pieces[used] = Piece { word: piece.word, mask };
+                    used += usize::from(mask != 0);
+                }
+                if used > start {
+                    self.ends.push(used);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Scores one set by finding each row's cell.
+
+use crate::dag::{Var, VarSet};
+use crate::score::Score;
+use crate::score::terms::TermRow;
+use crate::table::{Code, Table};
+use fearless_simd::{Level, dispatch};
+use rayon::prelude::*;
+use smallvec::SmallVec;
+use std::ops::Range;
+
+/// Rows whose cells are worked out together, within the first-level cache.
+const STRIP: usize = 1024;
+
+/// Neighbouring rows add to different copies of a small table, so that they need not wait for
+/// one another when they fall in the same cell.
+const COPIES: usize = 4;
+
+/// Past this many cells a row, sorting the rows beats clearing and reading a table.
+const DENSE_CELLS_PER_ROW: u64 = 8;
+
+pub struct Set<'a> {
+    /// Each column with its number of levels.
+    columns: SmallVec<[(&'a [Code], u32); VarSet::CAPACITY + 1]>,
+    rows: usize,
+}
+
+impl<'a> Set<'a> {
+    pub fn new(table: &'a Table, base: &VarSet, extra: Var) -> Self {
+        let columns = base.iter().chain([extra]).map(|var| (table.codes(var), table.levels(var) as u32)).collect();
+        Self { columns, rows: table.rows() }
+    }
+
+    pub fn score(&self, level: Level, shards: usize, terms: TermRow, counts: &mut Vec<u32>) -> Score {
+        let cells: u64 = self.columns.iter().map(|&(_, levels)| u64::from(levels)).product();
+        if cells > DENSE_CELLS_PER_ROW * self.rows as u64 {
+            return self.score_sparse(terms);
+        }
+        if shards == 1 {
+            self.count(level, cells as usize, 0..self.rows, counts);
+        } else {
+            *counts = self.count_in_shards(level, cells as usize, shards);
+        }
+        counts.iter().map(|&count| terms.get(count)).sum()
+    }
+
+    fn count_in_shards(&self, level: Level, cells: usize, shards: usize) -> Vec<u32> {
+        let count_shard = |shard: usize| {
+            let mut counts = Vec::new();
+            self.count(level, cells, self.rows * shard / shards..self.rows * (shard + 1) / shards, &mut counts);
+            counts
+        };
+        let add = |mut total: Vec<u32>, part: Vec<u32>| {
+            total.iter_mut().zip(part).for_each(|(total, part)| *total += part);
+            total
+        };
+        (0..shards).into_par_iter().map(count_shard).reduce_with(add).expect("there is a shard")
+    }
+
+    fn count(&self, level: Level, cells: usize, rows: Range<usize>, counts: &mut Vec<u32>) {
+        if cells * COPIES <= rows.len() {
+            dispatch!(level, _ => self.count_in_copies::<COPIES>(cells, rows, counts));
+        } else {
+            dispatch!(level, _ => self.count_in_copies::<1>(cells, rows, counts));
+        }
+    }
+
+    #[inline(always)]
+    fn count_in_copies<const N: usize>(&self, cells: usize, rows: Range<usize>, counts: &mut Vec<u32>) {
+        counts.clear();
+        counts.resize(cells * N, 0);
+        let (copies, _) = counts.as_chunks_mut::<N>();
+        let mut buffer = [0u32; STRIP];
+        for start in rows.clone().step_by(STRIP) {
+            let strip = &mut buffer[..STRIP.min(rows.end - start)];
+            strip.fill(0);
+            for &(codes, levels) in &self.columns {
+                for (cell, &code) in strip.iter_mut().zip(&codes[start..]) {
+                    *cell = *cell * levels + u32::from(code);
+                }
+            }
+            let (groups, tail) = strip.as_chunks::<N>();
+            for group in groups {
+                for (copy, &cell) in group.iter().enumerate() {
+                    copies[cell as usize][copy] += 1;
+                }
+            }
+            for &cell in tail {
+                copies[cell as usize][0] += 1;
+            }
+        }
+        if N > 1 {
+            for cell in 0..cells {
+                counts[cell] = counts[cell * N..][..N].iter().sum();
+            }
+            counts.truncate(cells);
+        }
+    }
+
+    fn score_sparse(&self, terms: TermRow) -> Score {
+        let mut cells = vec![0u64; self.rows];
+        for &(codes, levels) in &self.columns {
+            for (cell, &code) in cells.iter_mut().zip(codes) {
+                *cell = *cell * u64::from(levels) + u64::from(code);
+            }
+        }
+        cells.sort_unstable();
+        cells.chunk_by(|a, b| a == b).map(|run| terms.get(run.len() as u32)).sum()
+    }
+}

@@ -1,0 +1,23 @@
+//! Reverses a covered arc, which walks an equivalence class.
+//!
+//! The likelihood stays the same, the two families trade sizes and so priors, and no cycle can
+//! form. A node has at most one covered arc into it, so drawing the node is symmetric.
+
+use crate::dag::Var;
+use crate::structure::chain::Chain;
+use crate::structure::tables::Tables;
+use rand::RngExt;
+
+/// Returns whether the drawn node had a covered arc.
+pub fn step(chain: &mut Chain, tables: &Tables) -> bool {
+    let variables = chain.dag().variables() as Var;
+    let to = chain.rng.random_range(0..variables);
+    let parents = *chain.dag().parents(to);
+    let Some(from) = parents.iter().find(|&from| *chain.dag().parents(from) == parents.without(from)) else {
+        return false;
+    };
+    let shared = parents.without(from);
+    chain.set_parents(to, shared, tables);
+    chain.set_parents(from, shared.with(to), tables);
+    true
+}

@@ -1,0 +1,30 @@
+//! The moves. Each leaves a chain's tempered posterior unchanged, given the other chains.
+//!
+//! Local moves only propose, since they may need scores that nobody has yet: a step collects the
+//! proposals of every chain, scores what is missing in one batch, and then decides. Covered
+//! reversals and block moves need no new scores, and act at once.
+
+pub mod arc;
+pub mod birth_death;
+pub mod block;
+pub mod covered;
+mod proposal;
+pub mod substructure;
+pub mod uniform;
+
+pub use proposal::Proposal;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Move {
+    Uniform,
+    Arc,
+    Substructure,
+    BirthDeath,
+    CoveredReversal,
+    Block,
+}
+
+impl Move {
+    pub const ALL: [Self; 6] = [Self::Uniform, Self::Arc, Self::Substructure, Self::BirthDeath, Self::CoveredReversal, Self::Block];
+}

@@ -1,0 +1,132 @@
+//! Scores every variable set, one size at a time. Parents that act only together, as in XOR,
+//! pass no screen, and every population would miss them alike.
+//!
+//! Sets are numbered in colexicographic order. Those that differ only in their least member are
+//! then neighbours: they make one fan, and their subsets' scores lie side by side.
+
+use super::pool::{Find, Pool, Shortlist};
+use crate::dag::{Var, VarSet};
+use crate::error::Result;
+use crate::mcmc::Progress;
+use crate::score::{Cache, Fan, Score, nats, sets_per_batch};
+use crate::structure::Work;
+use crate::structure::target::Target;
+use crate::tune;
+use rayon::prelude::*;
+use smallvec::SmallVec;
+
+/// Up to this many variables, every pair of parents is scored whatever it costs.
+const ALWAYS_PAIRS: usize = 2000;
+
+fn choose(from: usize, size: usize) -> usize {
+    (0..size).fold(1, |ways, taken| ways.saturating_mul(from.saturating_sub(taken)) / (taken + 1))
+}
+
+fn rank(set: &VarSet) -> usize {
+    rank_from(set, 1)
+}
+
+/// The rank of `set` with the variable 0 added, which the other lesser variables follow.
+fn rank_of_fan(base: &VarSet) -> usize {
+    rank_from(base, 2)
+}
+
+fn rank_from(set: &VarSet, first_place: usize) -> usize {
+    set.iter().zip(first_place..).map(|(var, place)| choose(var.into(), place)).sum()
+}
+
+pub fn affordable_parents(target: &Target) -> usize {
+    let (variables, rows) = (target.variables(), target.table.rows());
+    let floor = if variables <= ALWAYS_PAIRS { 2 } else { 1 };
+    let affordable = |&parents: &usize| choose(variables, parents + 1) as f64 * (rows + 1000) as f64 <= tune("EXH", 3e8);
+    (floor + 1..=target.max_parents).take_while(affordable).last().unwrap_or(floor).min(target.max_parents)
+}
+
+/// The sets of `size` variables in colexicographic order.
+fn colex_sets(variables: usize, size: usize) -> impl Iterator<Item = VarSet> {
+    std::iter::successors(Some((0..size as Var).collect::<SmallVec<[Var; VarSet::CAPACITY]>>()), move |set| {
+        let bound = |place: usize| set.get(place + 1).copied().unwrap_or(variables as Var);
+        let place = (0..size).find(|&place| set[place] + 1 < bound(place))?;
+        Some((0..place as Var).chain([set[place] + 1]).chain(set[place + 1..].iter().copied()).collect())
+    })
+    .map(|set| set.into_iter().collect())
+}
+
+pub struct Sweep<'a> {
+    target: &'a Target,
+    /// T by size and rank. Sets that the cell cap rules out hold 0, and are never read.
+    scores: Vec<Vec<Score>>,
+}
+
+impl<'a> Sweep<'a> {
+    pub fn new(target: &'a Target) -> Self {
+        let empty_set = Cache::new(target.statistic, target.table.rows()).get(&VarSet::EMPTY);
+        Self { target, scores: vec![empty_set.into_iter().collect()] }
+    }
+
+    /// Offers `shortlist` the families with one parent more than the last call did.
+    pub fn next_size(&mut self, pool: &Pool, shortlist: &mut Shortlist, work: &mut Work) -> Result<()> {
+        let (table, parents) = (&self.target.table, self.scores.len() - 1);
+        let total = choose(table.variables(), parents + 1);
+        let mut kept = vec![0; if parents < pool.exhaustive_parents { total } else { 0 }];
+        let bases = colex_sets(table.variables(), parents).filter(|base| self.target.allows_size(parents, 2 * table.cells(base)));
+        let mut fans = bases.map(|base| Fan { base, extras: 0..base.iter().next().unwrap_or(table.variables() as Var) }).filter(|fan| !fan.extras.is_empty()).peekable();
+        while let Some(first) = fans.peek() {
+            (work.progress)(Progress::Scoring { parents, done: rank_of_fan(&first.base) as f64 / total as f64 });
+            let (mut batch, mut starts, mut sets) = (Vec::new(), Vec::new(), 0);
+            while let Some(fan) = fans.next_if(|_| sets < sets_per_batch(table.rows())) {
+                starts.push(sets);
+                sets += fan.extras.len();
+                batch.push(fan);
+            }
+            let scores = work.score(self.target.statistic, &batch)?;
+            let of_fan = |index: usize| &scores[starts[index]..][..batch[index].extras.len()];
+            let finds: Vec<Find> = (0..batch.len()).into_par_iter().flat_map_iter(|index| self.finds(pool, &batch[index].base, of_fan(index))).collect();
+            shortlist.extend(finds);
+            if !kept.is_empty() {
+                for (index, fan) in batch.iter().enumerate() {
+                    kept[rank_of_fan(&fan.base)..][..fan.extras.len()].copy_from_slice(of_fan(index));
+                }
+            }
+        }
+        self.scores.push(kept);
+        Ok(())
+    }
+
+    fn score_of(&self, set: &VarSet) -> Score {
+        self.scores[set.len()][rank(set)]
+    }
+
+    /// The good families among the sets of one fan.
+    fn finds(&self, pool: &Pool, base: &VarSet, scores: &[Score]) -> Vec<Find> {
+        let (target, parents) = (self.target, base.len());
+        let prior_change = if parents == 0 { 0.0 } else { target.log_prior(parents) - target.log_prior(parents - 1) };
+        // In a good family the extra depends on some member of the base, given the others.
+        let mut strongest = vec![if parents == 0 { Score::MAX } else { Score::MIN }; scores.len()];
+        for member in base.iter() {
+            let others = base.without(member);
+            let offset = self.score_of(&others) - self.score_of(base);
+            for ((strongest, with), without) in strongest.iter_mut().zip(scores).zip(&self.scores[parents][rank_of_fan(&others)..]) {
+                *strongest = (with - without + offset).max(*strongest);
+            }
+        }
+        let mut finds = Vec::new();
+        for (extra, (&joint, &strongest)) in (0..).zip(scores.iter().zip(&strongest)) {
+            if nats(strongest) + prior_change < -pool.margin || !target.allows(extra, base) {
+                continue;
+            }
+            let set = base.with(extra);
+            for child in set.iter() {
+                let family = set.without(child);
+                let score = joint - self.score_of(&family);
+                let lead_over = |dropped: Var| nats(score - self.score_of(&set.without(dropped)) + self.score_of(&family.without(dropped))) + prior_change;
+                let lead = family.iter().map(lead_over).fold(f64::INFINITY, f64::min);
+                if lead >= -pool.margin {
+                    finds.push(Find { child, parents: family, score, lead: lead.min(pool.lead(target, child, &family, score)) });
+                }
+            }
+        }
+        finds.retain(|find| find.lead >= -pool.margin);
+        finds
+    }
+}

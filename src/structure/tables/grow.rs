@@ -1,0 +1,58 @@
+//! Finds larger parent sets by adding every variable in turn to the good smaller ones.
+
+use super::pool::{Find, Pool, Shortlist};
+use crate::dag::{Var, VarSet};
+use crate::error::Result;
+use crate::mcmc::Progress;
+use crate::score::{Fan, Score, sets_per_batch};
+use crate::structure::Work;
+use crate::structure::target::Target;
+use crate::tune;
+use rayon::prelude::*;
+
+/// As many of each child's best finds as the job affords to extend.
+pub fn frontier(target: &Target, finds: &[Vec<Find>]) -> Vec<Find> {
+    let cost_of_one_each = target.variables().pow(2) as f64 * (target.table.rows() + 1000) as f64;
+    let each = ((tune("GROW", 2e10) / cost_of_one_each) as usize).max(8);
+    finds.iter().flat_map(|finds| finds.iter().take(each)).copied().collect()
+}
+
+/// Offers `shortlist` the good families that have one parent more than one of `frontier`.
+pub fn extend(target: &Target, pool: &Pool, mut frontier: Vec<Find>, shortlist: &mut Shortlist, work: &mut Work) -> Result<()> {
+    let (table, variables) = (&target.table, target.variables());
+    frontier.retain(|find| target.allows_size(find.parents.len() + 1, 2 * table.cells(&find.parents.with(find.child))));
+    // The scorer splits rows by a base's last variables first, and reuses what neighbours share.
+    let by_last = |a: &VarSet, b: &VarSet| a.as_slice().iter().rev().cmp(b.as_slice().iter().rev());
+    frontier.sort_by(|a, b| by_last(&a.parents, &b.parents));
+    let per_batch = (sets_per_batch(table.rows()) / (2 * variables)).max(1);
+    for (index, batch) in frontier.chunks(per_batch).enumerate() {
+        (work.progress)(Progress::Scoring { parents: batch[0].parents.len() + 1, done: (index * per_batch) as f64 / frontier.len() as f64 });
+        let mut bases: Vec<VarSet> = batch.iter().flat_map(|find| [find.parents, find.parents.with(find.child)]).collect();
+        bases.sort_unstable_by(by_last);
+        bases.dedup();
+        let fans: Vec<Fan> = bases.iter().map(|&base| Fan { base, extras: 0..variables as Var }).collect();
+        let scores = work.score(target.statistic, &fans)?;
+        let of_base = |base: &VarSet| &scores[bases.partition_point(|other| by_last(other, base).is_lt()) * variables..][..variables];
+        let extensions = |find: &Find| good_extensions(target, pool, find, of_base(&find.parents.with(find.child)), of_base(&find.parents));
+        shortlist.extend(batch.par_iter().flat_map_iter(extensions).collect::<Vec<_>>());
+    }
+    Ok(())
+}
+
+fn good_extensions(target: &Target, pool: &Pool, find: &Find, with_child: &[Score], without_child: &[Score]) -> Vec<Find> {
+    let (child, size) = (find.child, find.parents.len());
+    let best_subset = target.log_weight(size, find.score) - find.lead.min(0.0);
+    let extension = |(extra, (with, without)): (Var, (&Score, &Score))| {
+        let score = with - without;
+        if target.log_weight(size + 1, score) < best_subset - pool.margin || extra == child || find.parents.contains(extra) {
+            return None;
+        }
+        let parents = find.parents.with(extra);
+        if !target.allows(child, &parents) || pool.contains(child, &parents) {
+            return None;
+        }
+        let lead = pool.lead(target, child, &parents, score);
+        (lead >= -pool.margin).then_some(Find { child, parents, score, lead })
+    };
+    (0..).zip(with_child.iter().zip(without_child)).filter_map(extension).collect()
+}
