@@ -15,7 +15,7 @@ const BATCHES: usize = 16;
 
 pub trait Sampler {
     /// Moves every chain of every population, and counts the cold ones.
-    fn sweep(&mut self, burning_in: bool) -> Result<()>;
+    fn sweep(&mut self) -> Result<()>;
 
     /// What each population has counted since the last call.
     fn take_batches(&mut self) -> Vec<Batch>;
@@ -78,11 +78,13 @@ struct Driver<'a, S> {
     batch_sweeps: u64,
     burn_in_sweeps: Option<u64>,
     last_epoch: Option<Estimates>,
+    /// The least effective size when the sample was half as long.
+    earlier_size: f64,
 }
 
 pub fn drive(sampler: &mut impl Sampler, rule: StopRule, clock: &Clock, progress: &dyn Fn(Progress)) -> Result<Chains> {
     let history = History::default();
-    let mut driver = Driver { sampler, rule, clock, history, sweeps: 0, batch_sweeps: 1, burn_in_sweeps: None, last_epoch: None };
+    let mut driver = Driver { sampler, rule, clock, history, sweeps: 0, batch_sweeps: 1, burn_in_sweeps: None, last_epoch: None, earlier_size: 0.0 };
     let stop = match driver.run(progress) {
         Err(Error::Cut(cut)) => Stop::Cut(cut),
         other => other?,
@@ -98,7 +100,7 @@ impl<S: Sampler> Driver<'_, S> {
                     return Ok(Stop::Sweeps);
                 }
                 self.clock.check()?;
-                self.sampler.sweep(self.burn_in_sweeps.is_none())?;
+                self.sampler.sweep()?;
                 self.sweeps += 1;
             }
             self.history.push(self.sampler.take_batches());
@@ -108,7 +110,8 @@ impl<S: Sampler> Driver<'_, S> {
                     self.end_epoch()?;
                 }
             } else if self.history.len() >= BATCHES {
-                if self.history.len() == 2 * BATCHES {
+                let doubled = self.history.len() == 2 * BATCHES;
+                if doubled {
                     self.history.coarsen();
                     self.batch_sweeps *= 2;
                 }
@@ -117,8 +120,21 @@ impl<S: Sampler> Driver<'_, S> {
                 if self.rule.sweeps.is_none() && self.rule.is_met(&estimates) {
                     return Ok(Stop::Precision);
                 }
+                if self.history.len() == BATCHES {
+                    self.review(estimates.least_effective_size())?;
+                }
             }
         }
+    }
+
+    /// Twice the draws should be worth twice as much. If they are worth no more, and still little,
+    /// the chains have met something that burn-in did not, and the sample becomes one more epoch.
+    fn review(&mut self, size: f64) -> Result<()> {
+        if size < tune("REVIEW", 1.0) * std::mem::replace(&mut self.earlier_size, size).min(tune("MINESS", 100.0)) {
+            (self.burn_in_sweeps, self.earlier_size) = (None, 0.0);
+            self.end_epoch()?;
+        }
+        Ok(())
     }
 
     fn end_epoch(&mut self) -> Result<()> {
@@ -128,8 +144,9 @@ impl<S: Sampler> Driver<'_, S> {
         self.sampler.adapt(self.last_epoch.insert(epoch))?;
         if settled {
             self.burn_in_sweeps = Some(self.sweeps);
+        } else {
+            self.batch_sweeps *= 2;
         }
-        self.batch_sweeps *= 2;
         Ok(())
     }
 

@@ -22,8 +22,8 @@ pub fn stream(seed: u64, id: u64) -> Stream {
 }
 
 /// The Metropolis-Hastings decision. `libm` gives the same bits on every platform.
-pub fn accept(log_ratio: f64, rng: &mut Stream) -> bool {
-    log_ratio >= 0.0 || rng.random::<f64>() < libm::exp(log_ratio)
+pub fn accept(log_ratio: f64, rng: &mut impl rand::Rng) -> bool {
+ log_ratio >= 0.0 || rng.random::<f64>() < libm::exp(log_ratio)
 }
 
 /// How often something was tried, and how often it changed the state.

@@ -50,10 +50,6 @@ impl Folder {
         Ok(folder)
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
     fn temporary_file(&self) -> io::Result<NamedTempFile> {
         // Made as any other file is: the usual temporary file could be read by its owner alone.
         tempfile::Builder::new().make_in(&self.path, |path| std::fs::File::create_new(path))

@@ -16,6 +16,7 @@ pub use backend::{Backend, Hardware};
 pub use cache::Cache;
 pub use cpu::CpuScorer;
 pub use gpu::GpuScorer;
+pub use terms::of_empty_set;
 
 use crate::dag::{Var, VarSet};
 use crate::error::Result;

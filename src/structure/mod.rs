@@ -1,5 +1,6 @@
 //! The posterior over Bayesian networks: its target, its moves and the populations that sample it.
 
+mod adapt;
 mod affinity;
 mod caps;
 mod chain;

@@ -1,17 +1,24 @@
 //! Chains on one ladder that read each other's graphs and exchange heats.
 
+use super::adapt::Visits;
 use super::chain::Chain;
 use super::events::Tally;
 use super::kernel::Kernel;
-use super::moves::block::{BlockMove, LANES, Lane};
+use super::moves::block::{BlockMove, LANES, Menu};
+use super::moves::walk::Walk;
 use super::moves::{Move, Proposal, arc, birth_death, covered, substructure, uniform};
 use super::target::Target;
 use crate::dag::{Dag, Var, VarSet};
 use crate::mcmc::{Rate, Stream};
 use crate::score::{Cache, Score, nats};
-use hashbrown::HashMap;
+
+
+use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 use smallvec::SmallVec;
+
+/// After these, every fourth sweep shows well enough which families are held.
+const SWEEPS_WITH_EVERY_VISIT: u64 = 112;
 
 pub struct Pending {
     member: usize,
@@ -28,15 +35,16 @@ pub struct Population {
     nodes: Vec<Var>,
     steps: u64,
     swap_rounds: u64,
-    pub pending: Vec<Pending>,
+    /// With their members.
+ walks: Vec<(usize, Walk)>,
+ pub pending: Vec<Pending>,
     block_move: BlockMove,
     pub tally: Tally,
     pub rates: [Rate; Move::ALL.len()],
     pub swaps: Rate,
     /// The graph of the highest likelihood so far.
     pub best: (Score, Dag),
-    /// How often each family was held at the end of a sweep, since this was last emptied.
-    pub visits: HashMap<(Var, VarSet), u32>,
+    pub visits: Visits,
 }
 
 impl Population {
@@ -44,16 +52,16 @@ impl Population {
         Self {
             on_rung: (0..members.len()).collect(),
             rng,
-            nodes: (0..members[0].dag().variables() as Var).collect(),
+            nodes: Vec::new(),
             steps: 0,
             swap_rounds: 0,
-            pending: Vec::new(),
+            walks: Vec::new(), pending: Vec::new(),
             block_move: BlockMove::default(),
             tally: Tally::default(),
             rates: Default::default(),
             swaps: Rate::default(),
             best: (members[0].log_likelihood, members[0].dag().clone()),
-            visits: HashMap::new(),
+            visits: Visits::default(),
             members,
         }
     }
@@ -66,6 +74,14 @@ impl Population {
     pub fn propose(&mut self, target: &Target, kernel: &Kernel, cache: &Cache) -> Vec<VarSet> {
         self.steps += 1;
         let mut misses = Vec::new();
+        let walkers: Vec<Var> = kernel.mix.walkers.sample(&mut self.rng, kernel.mix.walks).copied().collect();
+        for (member, rung) in self.rungs().into_iter().enumerate() {
+            let (dag, rng) = self.members[member].dag_and_rng();
+            let walk = |&child: &Var| (member, Walk::new(dag, child, &walkers, kernel.ladder.heats()[rung], kernel.mix.walk_steps, rng));
+            self.walks.extend(walkers.iter().map(walk));
+        }
+        self.nodes.clear();
+        self.nodes.extend(target.table.vars().filter(|var| !walkers.contains(var)));
         let half = self.members.len() / 2;
         let (first, second) = self.members.split_at_mut(half);
         let (readers, read, offsets) = if self.steps.is_multiple_of(2) { (first, second, [0, half]) } else { (second, first, [half, 0]) };
@@ -82,7 +98,7 @@ impl Population {
                     Move::Arc => partner().and_then(|other| arc::propose(dag, node, other, others, rng)),
                     Move::Substructure => substructure::propose(dag, node, others, rng),
                     Move::BirthDeath => birth_death::propose(dag, node, rng),
-                    Move::CoveredReversal | Move::Block => unreachable!("these moves make no proposals"),
+                    Move::Walk | Move::CoveredReversal | Move::Block => unreachable!("these moves are not drawn from the list"),
                 };
                 match proposal.filter(|proposal| proposal.obeys_caps(target)) {
                     Some(mut proposal) => {
@@ -99,15 +115,29 @@ impl Population {
         misses
     }
 
+    /// Takes the walks as far as the cache allows, and returns the sets that they wait for.
+    pub fn walk(&mut self, target: &Target, cache: &Cache) -> Vec<VarSet> {
+        let mut misses = Vec::new();
+        for (_, walk) in &mut self.walks {
+            walk.advance(target, cache, &mut misses);
+        }
+        misses
+    }
+
     /// Ends the local step, then makes the passes of a sweep.
     pub fn advance(&mut self, target: &Target, kernel: &Kernel, cache: &Cache) {
         let rungs = self.rungs();
-        for Pending { member, kind, proposal } in self.pending.drain(..) {
+        // Walks go first, while the graphs still have the descendants that the walks avoided.
+        let walks = self.walks.drain(..).filter_map(|(member, walk)| Some(Pending { member, kind: Move::Walk, proposal: walk.finish(target)? }));
+        for Pending { member, kind, proposal } in walks.chain(self.pending.drain(..)) {
             let heat = kernel.ladder.heats()[rungs[member]];
             self.rates[kind as usize].record(proposal.decide(&mut self.members[member], heat, target, &kernel.tables, cache));
         }
         for _ in 0..kernel.mix.passes {
             self.pass(kernel);
+        }
+        if self.steps <= SWEEPS_WITH_EVERY_VISIT || self.steps.is_multiple_of(4) {
+            self.members.iter().flat_map(|chain| chain.dag().families()).for_each(|(child, parents)| self.visits.note(child, *parents));
         }
         if let Some(leader) = self.members.iter().filter(|chain| chain.log_likelihood > self.best.0).max_by_key(|chain| chain.log_likelihood) {
             self.best = (leader.log_likelihood, leader.dag().clone());
@@ -122,15 +152,16 @@ impl Population {
     }
 
     fn pass(&mut self, kernel: &Kernel) {
-        let rungs = self.rungs();
-        let mut lanes: SmallVec<[Lane; LANES]> = self.members.iter_mut().zip(rungs).map(|(chain, rung)| Lane { chain, weights: kernel.weights(rung) }).collect();
-        for lanes in lanes.chunks_mut(LANES) {
+        let mut members: SmallVec<[_; LANES]> = self.members.iter_mut().map(Some).collect();
+        let mut by_rung: SmallVec<[_; LANES]> = self.on_rung.iter().filter_map(|&member| members[member].take()).collect();
+        for (chains, weights) in by_rung.chunks_mut(LANES).zip(&kernel.weights) {
             for _ in 0..kernel.mix.blocks_per_pass {
                 let block = kernel.affinity.draw_block(kernel.mix.block_size, &mut self.rng);
-                self.block_move.step(&block, lanes, &kernel.tables, &mut self.rates[Move::Block as usize]);
+                let menu = Menu { tables: &kernel.tables, weights, core_only: self.rng.random_bool(kernel.mix.core_share) };
+                self.block_move.step(&block, chains, menu, &mut self.rates[Move::Block as usize]);
             }
         }
-        drop(lanes);
+        drop((members, by_rung));
         for chain in &mut self.members {
             for _ in 0..kernel.mix.reversals_per_pass {
                 self.rates[Move::CoveredReversal as usize].record(covered::step(chain, &kernel.tables));
@@ -141,12 +172,6 @@ impl Population {
         kernel.ladder.swap(self.swap_rounds, &mut self.on_rung, log_likelihood, &mut self.rng, &mut self.swaps);
         for &member in &self.on_rung[..kernel.ladder.cold()] {
             self.tally.count(self.members[member].dag());
-        }
-    }
-
-    pub fn note_visits(&mut self) {
-        for (child, parents) in self.members.iter().flat_map(|chain| chain.dag().families()) {
-            *self.visits.entry((child, *parents)).or_default() += 1;
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Independent populations that share the tables and the score cache, and never a state.
 
 use super::Work;
+use super::adapt::Shares;
 use super::affinity::Affinity;
 use super::chain::Chain;
 use super::kernel::Kernel;
@@ -9,12 +10,12 @@ use super::population::Population;
 use super::start::{EPSILON, Information};
 use super::tables::Pool;
 use super::target::Target;
-use crate::dag::{Var, VarSet};
+use crate::dag::VarSet;
 use crate::error::Result;
 use crate::mcmc::{Batch, Estimates, Ladder, Sampler, stream};
 use crate::score::Cache;
 use crate::tune;
-use hashbrown::HashMap;
+
 use rayon::prelude::*;
 
 pub struct NetworkSampler<'a> {
@@ -23,6 +24,7 @@ pub struct NetworkSampler<'a> {
     pub pool: Pool,
     pub kernel: Kernel,
     pub cache: Cache,
+ 
     pub populations: Vec<Population>,
 }
 
@@ -30,7 +32,7 @@ impl<'a> NetworkSampler<'a> {
     pub fn new(target: &'a Target, mut work: Work<'a>, seed: u64, populations: usize, ladder: Ladder, mix: Mix) -> Result<Self> {
         let information = Information::measure(target, &mut work)?;
         let pool = Pool::build(target, &mut work)?;
-        let tables = pool.tables(target);
+        let tables = pool.tables();
         let population = |index: usize| {
             let stream_of = |member: usize| stream(seed, (index as u64) << 32 | member as u64);
             let member = |member: usize| {
@@ -48,24 +50,32 @@ impl<'a> NetworkSampler<'a> {
         };
         let populations = (0..populations).into_par_iter().map(population).collect::<Result<_>>()?;
         let kernel = Kernel::new(target, mix, Affinity::from_tables(target.variables(), &tables), tables, ladder);
-        Ok(Self { cache: Cache::new(target.statistic, target.table.rows()), target, work, pool, kernel, populations })
+        Ok(Self { cache: Cache::new(target.statistic, target.table.rows()),  target, work, pool, kernel, populations })
     }
 
     /// Draws a local step for every chain, and scores all that they lack in one batch.
     pub fn propose(&mut self) -> Result<()> {
         self.cache.forget_if_full();
-        let propose = |population: &mut Population| population.propose(self.target, &self.kernel, &self.cache);
-        let misses = self.populations.par_iter_mut().flat_map_iter(propose).collect();
-        self.cache.fill(misses, self.work.scorer, self.work.clock)
+        let mut is_first_round = true;
+        loop {
+            let round = |population: &mut Population| {
+                let proposed = if is_first_round { population.propose(self.target, &self.kernel, &self.cache) } else { Vec::new() };
+                proposed.into_iter().chain(population.walk(self.target, &self.cache))
+            };
+            let misses: Vec<VarSet> = self.populations.par_iter_mut().flat_map_iter(round).collect();
+            if misses.is_empty() {
+                return Ok(());
+            }
+            self.cache.fill(misses, self.work.scorer, self.work.clock)?;
+            if self.kernel.mix.walks == 0 {
+                return Ok(());
+            }
+            is_first_round = false;
+        }
     }
 
-    pub fn advance(&mut self, burning_in: bool) {
-        self.populations.par_iter_mut().for_each(|population| {
-            population.advance(self.target, &self.kernel, &self.cache);
-            if burning_in {
-                population.note_visits();
-            }
-        });
+    pub fn advance(&mut self) {
+        self.populations.par_iter_mut().for_each(|population| population.advance(self.target, &self.kernel, &self.cache));
     }
 
     pub fn set_kernel(&mut self, kernel: Kernel) {
@@ -74,25 +84,12 @@ impl<'a> NetworkSampler<'a> {
             chain.reslot(&self.kernel.tables);
         }
     }
-
-    /// The families that the chains held in a fair share of the sweeps since the last call.
-    fn take_often_visited(&mut self) -> Vec<(Var, VarSet)> {
-        let mut visits = HashMap::<(Var, VarSet), u32>::new();
-        for (family, count) in self.populations.iter_mut().flat_map(|population| population.visits.drain()) {
-            *visits.entry(family).or_default() += count;
-        }
-        let per_node = visits.values().map(|&count| f64::from(count)).sum::<f64>() / self.target.variables() as f64;
-        let often = visits.into_iter().filter(|&(_, count)| f64::from(count) >= tune("VISIT", 0.005) * per_node);
-        let mut families: Vec<_> = often.map(|(family, _)| family).collect();
-        families.sort_unstable();
-        families
-    }
 }
 
 impl Sampler for NetworkSampler<'_> {
-    fn sweep(&mut self, burning_in: bool) -> Result<()> {
+    fn sweep(&mut self) -> Result<()> {
         self.propose()?;
-        self.advance(burning_in);
+        self.advance();
         Ok(())
     }
 
@@ -101,16 +98,14 @@ impl Sampler for NetworkSampler<'_> {
     }
 
     fn adapt(&mut self, epoch: &Estimates) -> Result<()> {
-        let families = self.take_often_visited();
-        let sets = families.iter().flat_map(|&(child, parents)| [parents, parents.with(child)]).collect();
-        self.cache.fill(sets, self.work.scorer, self.work.clock)?;
-        let visited: Vec<_> = families.into_iter().map(|(child, parents)| (child, parents, self.cache.family(child, &parents))).collect();
-        self.pool.add_visited(self.target, &visited, &mut self.work)?;
-
+        let visits = self.populations.iter_mut().map(|population| std::mem::take(&mut population.visits));
+        let shares = Shares::new(self.target.variables(), visits);
+        let mix = self.kernel.mix.with_walkers(shares.walkers(self.target, &self.kernel.tables), self.target);
+        shares.teach(&mut self.pool, self.target, &mut self.cache, &mut self.work)?;
         let swaps: crate::mcmc::Rate = self.populations.iter_mut().map(|population| std::mem::take(&mut population.swaps)).sum();
         let affinity = Affinity::from_epoch(self.target.variables(), epoch);
-        self.set_kernel(Kernel::new(self.target, self.kernel.mix.clone(), affinity, self.pool.tables(self.target), self.kernel.ladder.adapted(swaps)));
-        if tune("V", 0.0) > 0.0 { eprintln!("  adapted {:.2}s: {} sets, swaps {:.2}, hottest {:.2}, best {:?}", self.work.clock.seconds(), self.kernel.tables.total_sets(), swaps.fraction(), self.kernel.ladder.heats().last().unwrap(), self.populations.iter().map(|p| crate::score::nats(p.best.0).round()).collect::<Vec<_>>()); }
+        self.set_kernel(Kernel::new(self.target, mix, affinity, self.pool.tables(), self.kernel.ladder.adapted(swaps)));
+        if tune("V", 0.0) > 0.0 { eprintln!("  adapted {:.2}s: {} sets, {} walkers, swaps {:.2}, hottest {:.2}, best {:?}", self.work.clock.seconds(), self.kernel.tables.total_sets(), self.kernel.mix.walkers.len(), swaps.fraction(), self.kernel.ladder.heats().last().unwrap(), self.populations.iter().map(|p| crate::score::nats(p.best.0).round()).collect::<Vec<_>>()); }
         Ok(())
     }
 }

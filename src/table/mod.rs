@@ -78,3 +78,21 @@ impl Table {
         set.iter().fold(1, |cells, var| cells.saturating_mul(self.levels(var) as u64))
     }
 }
+
+#[cfg(test)]
+impl Table {
+    /// Each column copies the one before it with probability `copying`, and is otherwise uniform.
+    pub fn random(levels: &[usize], rows: usize, copying: f64, seed: u64) -> std::sync::Arc<Self> {
+        use rand::RngExt;
+        let mut rng = crate::mcmc::stream(seed, 0);
+        let mut codes = vec![0; rows];
+        let variable = |(index, &levels): (usize, &usize)| {
+            for code in &mut codes {
+                let copies = index > 0 && rng.random_bool(copying);
+                *code = if copies { *code % levels as Code } else { rng.random_range(0..levels as Code) };
+            }
+            Variable { name: format!("v{index}"), levels, codes: codes.clone() }
+        };
+        Self::new(levels.iter().enumerate().map(variable).collect()).into()
+    }
+}

@@ -4,20 +4,22 @@
 //! tables would stay that long, and keep its child out of every block meanwhile.
 
 use super::Proposal;
-use crate::dag::{Dag, Var};
-use crate::mcmc::Stream;
-use rand::RngExt;
+use crate::dag::{Dag, Var, VarSet};
 use rand::seq::IndexedRandom;
+use rand::{Rng, RngExt};
 
-pub fn propose(dag: &Dag, child: Var, rng: &mut Stream) -> Option<Proposal> {
-    let parents = dag.parents(child);
-    let variables = dag.variables() as f64;
+pub fn propose(dag: &Dag, child: Var, rng: &mut impl Rng) -> Option<Proposal> {
+    let (parents, hastings) = draw(child, dag.parents(child), dag.variables(), rng)?;
+    Some(Proposal::new([(child, parents)], libm::log(hastings)))
+}
+
+/// A new parent set, and q(old | new) / q(new | old).
+pub fn draw(child: Var, parents: &VarSet, variables: usize, rng: &mut impl Rng) -> Option<(VarSet, f64)> {
     if rng.random() {
-        let born = rng.random_range(0..dag.variables() as Var);
-        let is_new = born != child && !parents.contains(born);
-        is_new.then(|| Proposal::new([(child, parents.with(born))], libm::log(variables / (parents.len() + 1) as f64)))
+        let born = rng.random_range(0..variables as Var);
+        (born != child && !parents.contains(born)).then(|| (parents.with(born), variables as f64 / (parents.len() + 1) as f64))
     } else {
         let &dead = parents.as_slice().choose(rng)?;
-        Some(Proposal::new([(child, parents.without(dead))], libm::log(parents.len() as f64 / variables)))
+        Some((parents.without(dead), parents.len() as f64 / variables as f64))
     }
 }

@@ -11,6 +11,7 @@ pub mod covered;
 mod proposal;
 pub mod substructure;
 pub mod uniform;
+pub mod walk;
 
 pub use proposal::Proposal;
 
@@ -21,10 +22,11 @@ pub enum Move {
     Arc,
     Substructure,
     BirthDeath,
-    CoveredReversal,
+ Walk,
+ CoveredReversal,
     Block,
 }
 
 impl Move {
-    pub const ALL: [Self; 6] = [Self::Uniform, Self::Arc, Self::Substructure, Self::BirthDeath, Self::CoveredReversal, Self::Block];
+    pub const ALL: [Self; 7] = [Self::Uniform, Self::Arc, Self::Substructure, Self::BirthDeath, Self::Walk, Self::CoveredReversal, Self::Block];
 }

@@ -28,13 +28,7 @@ impl Proposal {
     /// Works out the gain, or else adds the sets that it lacks to `misses`.
     pub fn look_up(&mut self, chain: &Chain, tables: &Tables, cache: &Cache, misses: &mut Vec<VarSet>) {
         let before = misses.len();
-        let mut known = |set: VarSet| {
-            cache.get(&set).unwrap_or_else(|| {
-                misses.push(set);
-                0
-            })
-        };
-        let mut family = |child: Var, parents: &VarSet| known(parents.with(child)) - known(*parents);
+        let mut family = |child: Var, parents: &VarSet| cache.family_or_miss(child, parents, misses).unwrap_or(0);
         let mut gain = 0;
         for &(child, ref parents) in &self.changes {
             let old = chain.slot(child).map_or_else(|| family(child, chain.dag().parents(child)), |slot| tables.of(child).score(slot));

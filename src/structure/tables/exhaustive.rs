@@ -4,11 +4,12 @@
 //! Sets are numbered in colexicographic order. Those that differ only in their least member are
 //! then neighbours: they make one fan, and their subsets' scores lie side by side.
 
-use super::pool::{Find, Pool, Shortlist};
+use super::pool::Pool;
+use super::shortlist::{Find, Shortlist};
 use crate::dag::{Var, VarSet};
 use crate::error::Result;
 use crate::mcmc::Progress;
-use crate::score::{Cache, Fan, Score, nats, sets_per_batch};
+use crate::score::{Fan, Score, nats, of_empty_set, sets_per_batch};
 use crate::structure::Work;
 use crate::structure::target::Target;
 use crate::tune;
@@ -60,8 +61,7 @@ pub struct Sweep<'a> {
 
 impl<'a> Sweep<'a> {
     pub fn new(target: &'a Target) -> Self {
-        let empty_set = Cache::new(target.statistic, target.table.rows()).get(&VarSet::EMPTY);
-        Self { target, scores: vec![empty_set.into_iter().collect()] }
+        Self { target, scores: vec![vec![of_empty_set(target.statistic, target.table.rows())]] }
     }
 
     /// Offers `shortlist` the families with one parent more than the last call did.
@@ -122,11 +122,10 @@ impl<'a> Sweep<'a> {
                 let lead_over = |dropped: Var| nats(score - self.score_of(&set.without(dropped)) + self.score_of(&family.without(dropped))) + prior_change;
                 let lead = family.iter().map(lead_over).fold(f64::INFINITY, f64::min);
                 if lead >= -pool.margin {
-                    finds.push(Find { child, parents: family, score, lead: lead.min(pool.lead(target, child, &family, score)) });
+                    finds.extend(pool.judge(target, child, family, score, lead));
                 }
             }
         }
-        finds.retain(|find| find.lead >= -pool.margin);
         finds
     }
 }

@@ -1,6 +1,7 @@
 //! Finds larger parent sets by adding every variable in turn to the good smaller ones.
 
-use super::pool::{Find, Pool, Shortlist};
+use super::pool::Pool;
+use super::shortlist::{Find, Shortlist};
 use crate::dag::{Var, VarSet};
 use crate::error::Result;
 use crate::mcmc::Progress;
@@ -41,18 +42,14 @@ pub fn extend(target: &Target, pool: &Pool, mut frontier: Vec<Find>, shortlist: 
 
 fn good_extensions(target: &Target, pool: &Pool, find: &Find, with_child: &[Score], without_child: &[Score]) -> Vec<Find> {
     let (child, size) = (find.child, find.parents.len());
-    let best_subset = target.log_weight(size, find.score) - find.lead.min(0.0);
     let extension = |(extra, (with, without)): (Var, (&Score, &Score))| {
         let score = with - without;
-        if target.log_weight(size + 1, score) < best_subset - pool.margin || extra == child || find.parents.contains(extra) {
+        let gain = target.log_weight(size + 1, score) - target.log_weight(size, find.score);
+        if !pool.is_worthwhile(gain + find.lead.min(0.0), gain) || extra == child || find.parents.contains(extra) {
             return None;
         }
         let parents = find.parents.with(extra);
-        if !target.allows(child, &parents) || pool.contains(child, &parents) {
-            return None;
-        }
-        let lead = pool.lead(target, child, &parents, score);
-        (lead >= -pool.margin).then_some(Find { child, parents, score, lead })
+        (target.allows(child, &parents) && !pool.contains(child, &parents)).then(|| pool.judge(target, child, parents, score, gain))?
     };
     (0..).zip(with_child.iter().zip(without_child)).filter_map(extension).collect()
 }

@@ -5,10 +5,12 @@
 mod exhaustive;
 mod grow;
 mod pool;
+mod shortlist;
 
 pub use pool::Pool;
+pub use shortlist::Find;
 
-use super::target::Target;
+
 use crate::dag::{Var, VarSet};
 use crate::score::Score;
 use hashbrown::HashMap;
@@ -16,19 +18,25 @@ use hashbrown::HashMap;
 /// A position in one variable's table.
 pub type Slot = u32;
 
-/// One variable's parent sets, heaviest first.
+/// One variable's parent sets: first the core, which the chains have been seen to use, and then
+/// the rest, each by falling score.
 pub struct NodeTable {
     sets: Vec<VarSet>,
     scores: Vec<Score>,
     slots: HashMap<VarSet, Slot>,
+ core_len: usize,
 }
 
 impl NodeTable {
-    pub fn new(target: &Target, mut entries: Vec<(VarSet, Score)>) -> Self {
-        let weight = |(set, score): &(VarSet, Score)| target.log_weight(set.len(), *score);
-        entries.sort_unstable_by(|a, b| weight(b).total_cmp(&weight(a)).then(a.0.cmp(&b.0)));
+    pub fn new(mut entries: Vec<(VarSet, Score)>, is_core: impl Fn(&VarSet) -> bool) -> Self {
+        entries.sort_by_cached_key(|&(set, score)| (!is_core(&set), -score, set));
         let (sets, scores): (Vec<_>, _) = entries.into_iter().unzip();
-        Self { slots: sets.iter().copied().zip(0..).collect(), sets, scores }
+        Self { slots: sets.iter().copied().zip(0..).collect(), core_len: sets.partition_point(is_core), sets, scores }
+    }
+
+    #[inline]
+    pub fn core_len(&self) -> usize {
+        self.core_len
     }
 
     #[inline]

@@ -1,5 +1,6 @@
-//! The parent sets found so far that none of their own subsets beats by much.
+//! The parent sets found so far that are worth a place in the tables.
 
+use super::shortlist::{Find, Shortlist};
 use super::{NodeTable, Tables, exhaustive, grow};
 use crate::dag::{Var, VarSet};
 use crate::error::Result;
@@ -10,19 +11,13 @@ use crate::tune;
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
-/// A scored family.
-#[derive(Clone, Copy)]
-pub struct Find {
-    pub child: Var,
-    pub parents: VarSet,
-    pub score: Score,
-    /// Its log weight less that of its best subset: no graph favours it by more than this.
-    pub lead: f64,
-}
+/// However hard a set is to leave, that counts for no more than this many nats.
+const MOST_STICKINESS: f64 = 4.0;
 
 struct Entry {
     score: Score,
-    lead: f64,
+    /// Whether a chain has held it.
+    in_use: bool,
     /// Whether every set with one more parent has been scored.
     extended: bool,
 }
@@ -34,56 +29,22 @@ pub struct Pool {
     pub(super) margin: f64,
 }
 
-/// The best of a stream of finds, by lead, for each child.
-pub(super) struct Shortlist {
-    nodes: Vec<Vec<Find>>,
-    keep: usize,
-}
-
-impl Shortlist {
-    pub fn new(variables: usize, keep: usize) -> Self {
-        Self { nodes: vec![Vec::new(); variables], keep }
-    }
-
-    pub fn extend(&mut self, finds: impl IntoIterator<Item = Find>) {
-        for find in finds {
-            let list = &mut self.nodes[usize::from(find.child)];
-            list.push(find);
-            if list.len() >= 4 * self.keep {
-                Self::trim(list, self.keep);
-            }
-        }
-    }
-
-    fn trim(list: &mut Vec<Find>, keep: usize) {
-        list.sort_unstable_by(|a, b| a.parents.cmp(&b.parents).then(a.lead.total_cmp(&b.lead)));
-        list.dedup_by_key(|find| find.parents);
-        list.sort_by(|a, b| b.lead.total_cmp(&a.lead));
-        list.truncate(keep);
-    }
-
-    /// Each child's finds, best first.
-    pub fn finish(mut self) -> Vec<Vec<Find>> {
-        self.nodes.par_iter_mut().for_each(|list| Self::trim(list, self.keep));
-        self.nodes
-    }
-}
-
 impl Pool {
     /// Scores every set up to the size that the job affords, then extends the good ones.
     pub fn build(target: &Target, work: &mut Work) -> Result<Self> {
         let exhaustive_parents = exhaustive::affordable_parents(target);
         let nodes = (0..target.variables()).map(|_| HashMap::new()).collect();
-        let mut pool = Self { nodes, exhaustive_parents, margin: tune("MARGIN", 3.0) };
+        // With more variables, a local move takes longer to leave a set at the same margin.
+        let margin = tune("MARGIN", 1.5) + 0.5 * libm::log(target.variables() as f64);
+        let mut pool = Self { nodes, exhaustive_parents, margin };
         let mut sweep = exhaustive::Sweep::new(target);
         let mut newest = Vec::new();
         for parents in 0..=target.max_parents {
-            let mut shortlist = Shortlist::new(target.variables(), tune("KEEP", 300.0) as usize);
+            let mut shortlist = Shortlist::new(target.variables());
             if parents <= exhaustive_parents {
                 sweep.next_size(&pool, &mut shortlist, work)?;
             } else {
-                let frontier = grow::frontier(target, &newest);
-                pool.extend(target, frontier, &mut shortlist, work)?;
+                pool.extend(target, grow::frontier(target, &newest), &mut shortlist, work)?;
             }
             newest = shortlist.finish();
             pool.insert(newest.iter().flatten());
@@ -92,45 +53,75 @@ impl Pool {
         Ok(pool)
     }
 
+    /// Whether a set is worth keeping, by its log weight less that of its best subset, and less
+    /// that of its best subset with one parent fewer.
+    ///
+    /// The first bounds how often a chain holds it, and the second tells how long the chain then
+    /// stays. Left to the local moves, it would add their product to the variance.
+    pub(super) fn is_worthwhile(&self, lead: f64, nearest_lead: f64) -> bool {
+        lead + nearest_lead.min(MOST_STICKINESS) >= -2.0 * self.margin
+    }
+
+    /// The family as a find, if it is worth keeping. Subsets outside the pool count only through
+    /// `nearest_lead`, the least that the caller knows.
+    pub(super) fn judge(&self, target: &Target, child: Var, parents: VarSet, score: Score, mut nearest_lead: f64) -> Option<Find> {
+        let (known, size) = (&self.nodes[usize::from(child)], parents.len());
+        let mut lead = nearest_lead;
+        for positions in (0..(1usize << size) - 1).rev() {
+            let Some(subset) = known.get(&parents.select(positions)) else { continue };
+            let subset_size = positions.count_ones() as usize;
+            let over_subset = target.log_weight(size, score) - target.log_weight(subset_size, subset.score);
+            lead = lead.min(over_subset);
+            if subset_size + 1 == size {
+                nearest_lead = nearest_lead.min(over_subset);
+            }
+            if !self.is_worthwhile(lead, nearest_lead) {
+                return None;
+            }
+        }
+        Some(Find { child, parents, score, lead })
+    }
+
     fn insert<'a>(&mut self, finds: impl Iterator<Item = &'a Find>) {
         for find in finds {
-            let entry = Entry { score: find.score, lead: find.lead, extended: find.parents.len() < self.exhaustive_parents };
+            let entry = Entry { score: find.score, in_use: false, extended: find.parents.len() < self.exhaustive_parents };
             self.nodes[usize::from(find.child)].entry(find.parents).or_insert(entry);
         }
     }
 
-    fn extend(&mut self, target: &Target, frontier: Vec<Find>, shortlist: &mut Shortlist, work: &mut Work) -> Result<()> {
-        for find in &frontier {
-            self.nodes[usize::from(find.child)].get_mut(&find.parents).expect("the frontier is in the pool").extended = true;
-        }
+    fn entry(&mut self, child: Var, parents: &VarSet) -> Option<&mut Entry> {
+        self.nodes[usize::from(child)].get_mut(parents)
+    }
+
+    fn extend(&mut self, target: &Target, mut frontier: Vec<Find>, shortlist: &mut Shortlist, work: &mut Work) -> Result<()> {
+        frontier.retain(|find| self.entry(find.child, &find.parents).is_some_and(|entry| !std::mem::replace(&mut entry.extended, true)));
         grow::extend(target, self, frontier, shortlist, work)
     }
 
     /// Adds families that the chains kept visiting, and the good sets with one parent more.
-    pub fn add_visited(&mut self, target: &Target, visited: &[(Var, VarSet, Score)], work: &mut Work) -> Result<()> {
-        let find = |&(child, parents, score): &(Var, VarSet, Score)| Find { child, parents, score, lead: self.lead(target, child, &parents, score) };
-        let mut finds: Vec<Find> = visited.iter().map(find).collect();
-        self.insert(finds.iter());
-        finds.retain(|find| find.parents.len() < target.max_parents && !self.nodes[usize::from(find.child)][&find.parents].extended);
-        let mut shortlist = Shortlist::new(target.variables(), tune("KEEP", 300.0) as usize);
-        self.extend(target, finds, &mut shortlist, work)?;
+    pub fn add_visited(&mut self, target: &Target, visited: Vec<Find>, work: &mut Work) -> Result<()> {
+        self.insert(visited.iter());
+        let mut shortlist = Shortlist::new(target.variables());
+        self.extend(target, visited, &mut shortlist, work)?;
         self.insert(shortlist.finish().iter().flatten());
         Ok(())
+    }
+
+    pub fn mark_in_use(&mut self, child: Var, parents: &VarSet) {
+        if let Some(entry) = self.entry(child, parents) {
+            entry.in_use = true;
+        }
     }
 
     pub(super) fn contains(&self, child: Var, parents: &VarSet) -> bool {
         self.nodes[usize::from(child)].contains_key(parents)
     }
 
-    /// A family's log weight less that of its best subset in the pool.
-    pub(super) fn lead(&self, target: &Target, child: Var, parents: &VarSet, score: Score) -> f64 {
-        let known = &self.nodes[usize::from(child)];
-        let weights = parents.proper_subsets().filter_map(|subset| Some(target.log_weight(subset.len(), known.get(&subset)?.score)));
-        target.log_weight(parents.len(), score) - weights.fold(f64::NEG_INFINITY, f64::max)
-    }
-
-    pub fn tables(&self, target: &Target) -> Tables {
-        let table = |known: &HashMap<VarSet, Entry>| NodeTable::new(target, known.iter().map(|(set, entry)| (*set, entry.score)).collect());
+    pub fn tables(&self) -> Tables {
+        let table = |known: &HashMap<VarSet, Entry>| {
+            let untried = known.values().all(|entry| !entry.in_use);
+            NodeTable::new(known.iter().map(|(set, entry)| (*set, entry.score)).collect(), |set| untried || known[set].in_use)
+        };
         Tables(self.nodes.par_iter().map(table).collect())
     }
 }

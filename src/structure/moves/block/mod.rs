@@ -17,13 +17,16 @@ use crate::dag::{Dag, Var, VarSet};
 use crate::mcmc::Rate;
 use crate::structure::chain::Chain;
 use crate::structure::tables::{Slot, Tables};
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, dispatch, prelude::*, u16x8};
 use layers::{Class, Fit, Layers, index_without};
 use rand::RngExt;
-use wide::Wide;
+use weights::Band;
+use wide::{Lanes, PerLane, Vector, Wide};
 
 /// A class for each lane.
 type Classes = [Class; LANES];
+
+const BAND_SUMS: usize = 1 << MOST_NODES;
 
 pub struct BlockMove {
     level: Level,
@@ -33,6 +36,8 @@ pub struct BlockMove {
     pending: Vec<Var>,
     /// For each block node, the classes of the sets in its table.
     classes: [Vec<Classes>; MOST_NODES],
+    /// One band's weights by class; all zero between bands.
+    band_sums: Box<[PerLane; BAND_SUMS]>,
     layers: Layers,
 }
 
@@ -44,39 +49,58 @@ impl Default for BlockMove {
             marked: Vec::new(),
             pending: Vec::new(),
             classes: Default::default(),
-            layers: Layers::default(),
+            band_sums: Box::new([PerLane::default(); BAND_SUMS]),
+ layers: Layers::default(),
         }
     }
 }
 
-/// A chain, with the weights of the tables at its heat.
-pub struct Lane<'a> {
-    pub chain: &'a mut Chain,
+/// The sets that a block move chooses among.
+#[derive(Clone, Copy)]
+pub struct Menu<'a> {
+    pub tables: &'a Tables,
     pub weights: &'a Weights,
+    /// Whether to offer only the core of each table, which is far quicker to sum.
+    pub core_only: bool,
+}
+
+impl Menu<'_> {
+    #[inline(always)]
+    fn sets(&self, var: Var) -> &[VarSet] {
+        let table = self.tables.of(var);
+        &table.sets()[..if self.core_only { table.core_len() } else { table.sets().len() }]
+    }
+
+    #[inline(always)]
+    fn bands(&self, var: Var) -> impl Iterator<Item = &Band> {
+        let offered = self.sets(var).len();
+        self.weights.of(var).bands.iter().take_while(move |band| band.slots.start < offered)
+    }
+
+    /// The slot of the chain's parent set, if that is on offer.
+    #[inline(always)]
+    fn slot(&self, chain: &Chain, var: Var) -> Option<Slot> {
+        chain.slot(var).filter(|&slot| (slot as usize) < self.sets(var).len())
+    }
 }
 
 impl BlockMove {
     /// Moves each of at most [`LANES`] chains. The block must be chosen without looking at them.
-    pub fn step(&mut self, block: &VarSet, lanes: &mut [Lane], tables: &Tables, rate: &mut Rate) {
-        dispatch!(self.level, simd => self.step_with(simd, block, lanes, tables, rate));
-    }
-
-    #[inline(always)]
-    fn step_with<S: Simd>(&mut self, simd: S, block: &VarSet, lanes: &mut [Lane], tables: &Tables, rate: &mut Rate) {
-        for (lane, Lane { chain, .. }) in lanes.iter().enumerate() {
+    pub fn step(&mut self, block: &VarSet, chains: &mut [&mut Chain], menu: Menu, rate: &mut Rate) {
+        dispatch!(self.level, _ => for (lane, chain) in chains.iter().enumerate() {
             self.mark_descendants(block, lane, chain.dag());
-        }
+        });
         self.layers.reset(block.len());
-        for (node, var) in block.iter().enumerate() {
-            self.sum_by_class(node, var, lanes, tables);
-        }
+        dispatch!(self.level, simd => for (node, var) in block.iter().enumerate() {
+            self.sum_by_class(simd, node, var, chains, menu);
+        });
         for var in self.marked.drain(..) {
             self.marks[usize::from(var)] = Classes::default();
         }
-        self.layers.solve(simd);
-        for (lane, Lane { chain, weights }) in lanes.iter_mut().enumerate() {
-            rate.record(self.redraw(block, lane, chain, weights, tables).unwrap_or(false));
-        }
+        dispatch!(self.level, simd => self.layers.solve(simd));
+        dispatch!(self.level, _ => for (lane, chain) in chains.iter_mut().enumerate() {
+            rate.record(self.redraw(block, lane, chain, menu).unwrap_or(false));
+        });
     }
 
     #[inline(always)]
@@ -100,36 +124,52 @@ impl BlockMove {
     }
 
     #[inline(always)]
-    fn sum_by_class(&mut self, node: usize, var: Var, lanes: &[Lane], tables: &Tables) {
+    fn sum_by_class<S: Simd>(&mut self, simd: S, node: usize, var: Var, chains: &[&mut Chain], menu: Menu) {
+        let (sets, weights) = (menu.sets(var), menu.weights.of(var));
         let classes = &mut self.classes[node];
-        classes.clear();
-        for set in tables.of(var).sets() {
-            classes.push(class_of(&self.marks, set));
+        classes.resize(classes.len().max(sets.len()), Classes::default());
+        for (classes, set) in classes.iter_mut().zip(sets) {
+            *classes = class_of(simd, &self.marks, set).to_array();
         }
         let sums = self.layers.weights_mut(node);
         let cyclic = sums.len() - 1;
-        let index = |class: Class| if class >> node & 1 == 0 { index_without(class.into(), node) } else { cyclic };
-        let weights: [&[Wide]; LANES] = std::array::from_fn(|lane| lanes[lane.min(lanes.len() - 1)].weights.of(var));
-        for (slot, classes) in classes.iter().enumerate() {
-            for lane in 0..LANES {
-                let sum = &mut sums[index(classes[lane])];
-                sum.set(lane, sum.get(lane).plus(weights[lane][slot]));
+        for band in menu.bands(var) {
+            let classes = &classes[band.slots.clone()];
+            for (classes, plain) in classes.iter().zip(&weights.plain[band.slots.clone()]) {
+                for (lane, index) in indexes(simd, classes, node, cyclic).into_iter().enumerate() {
+                    self.band_sums[usize::from(index) % BAND_SUMS].0[lane] += plain.0[lane];
+                }
             }
+            if classes.len() * LANES >= cyclic {
+                for (sum, plain) in sums[..cyclic].iter_mut().zip(self.band_sums.iter_mut()) {
+                    carry(simd, plain, band, sum);
+                }
+            } else {
+                for classes in classes {
+                    for index in indexes(simd, classes, node, cyclic).map(usize::from) {
+                        carry(simd, &mut self.band_sums[index], band, &mut sums[index]);
+                    }
+                }
+            }
+            self.band_sums[cyclic] = PerLane::default();
         }
-        for (lane, Lane { chain, .. }) in lanes.iter().enumerate().filter(|(_, lane)| lane.chain.slot(var).is_none()) {
-            sums.iter_mut().for_each(|sum| sum.set(lane, Wide::TINY));
-            sums[index(class_of(&self.marks, chain.dag().parents(var))[lane])].set(lane, Wide::ONE);
+        for (lane, chain) in chains.iter().enumerate() {
+            if menu.slot(chain, var).is_none() {
+                let class = class_of(simd, &self.marks, chain.dag().parents(var))[lane];
+                sums.iter_mut().for_each(|sum| sum.set(lane, Wide::TINY));
+                sums[index_without(class.into(), node)].set(lane, Wide::ONE);
+            }
         }
     }
 
     /// Returns whether the graph changed, or `None` if rounding left nothing to draw.
     #[inline(always)]
-    fn redraw(&mut self, block: &VarSet, lane: usize, chain: &mut Chain, weights: &Weights, tables: &Tables) -> Option<bool> {
+    fn redraw(&mut self, block: &VarSet, lane: usize, chain: &mut Chain, menu: Menu) -> Option<bool> {
         let fits = self.layers.draw(lane, &mut chain.rng)?;
         let mut slots = [None; MOST_NODES];
         for (node, var) in block.iter().enumerate() {
-            if chain.slot(var).is_some() {
-                slots[node] = Some(self.draw_set(lane, node, fits[node], weights.of(var), chain.rng.random())?);
+            if menu.slot(chain, var).is_some() {
+                slots[node] = Some(self.draw_set(lane, node, var, fits[node], menu, chain.rng.random())?);
             }
         }
         let mut changed = false;
@@ -137,8 +177,8 @@ impl BlockMove {
             if let (Some(old), Some(new)) = (chain.slot(var), new)
                 && old != new
             {
-                chain.log_likelihood += tables.of(var).score(new) - tables.of(var).score(old);
-                chain.place(var, new, tables);
+                chain.log_likelihood += menu.tables.of(var).score(new) - menu.tables.of(var).score(old);
+                chain.place(var, new, menu.tables);
                 changed = true;
             }
         }
@@ -146,12 +186,15 @@ impl BlockMove {
     }
 
     #[inline(always)]
-    fn draw_set(&self, lane: usize, node: usize, fit: Fit, weights: &[Wide], uniform: f64) -> Option<Slot> {
+    fn draw_set(&self, lane: usize, node: usize, var: Var, fit: Fit, menu: Menu, uniform: f64) -> Option<Slot> {
         let total = self.layers.admitted_weight(lane, node, fit);
         let mut left = uniform * total.mantissa;
-        for (slot, classes) in self.classes[node].iter().enumerate() {
-            if fit.admits(classes[lane]) {
-                left -= weights[slot].in_units(total.exponent);
+        let (classes, plain) = (&self.classes[node], &menu.weights.of(var).plain);
+        for band in menu.bands(var) {
+            // A band that far above the total has nothing that fits, so the cut changes no weight.
+            let scale = Wide { mantissa: 1.0, exponent: band.exponents.0[lane].min(total.exponent + 1023.0) }.in_units(total.exponent);
+            for slot in band.slots.clone() {
+                left -= if fit.admits(classes[slot][lane]) { plain[slot].0[lane] * scale } else { 0.0 };
                 if left < 0.0 {
                     return Some(slot as Slot);
                 }
@@ -161,16 +204,29 @@ impl BlockMove {
     }
 }
 
+/// Moves a band's plain sum into the wide one.
 #[inline(always)]
-fn class_of(marks: &[Classes; 1 << Var::BITS], set: &VarSet) -> Classes {
-    let mut classes = Classes::default();
+fn carry<S: Simd>(simd: S, plain: &mut PerLane, band: &Band, sum: &mut Lanes) {
+    *sum = sum.load(simd).plus(Vector::scaled(simd, &std::mem::take(plain), &band.exponents)).store();
+}
+
+/// [`index_without`] in each lane, or `cyclic` where the class holds the node.
+#[inline(always)]
+fn indexes<S: Simd>(simd: S, classes: &Classes, node: usize, cyclic: usize) -> Classes {
+    let (classes, below) = (u16x8::load_array_ref(simd, classes), (1 << node) - 1);
+    let index = (classes & below) | ((classes >> 1) & !below);
+    (classes & (1 << node)).simd_eq(0).select(index, u16x8::splat(simd, cyclic as Class)).to_array()
+}
+
+#[inline(always)]
+fn class_of<S: Simd>(simd: S, marks: &[Classes; 1 << Var::BITS], set: &VarSet) -> u16x8<S> {
+    let mut classes = u16x8::splat(simd, 0);
     for members in set.padded().as_chunks::<4>().0 {
         if members[0] == VarSet::PAD {
             break;
         }
         for &member in members {
-            let marks = &marks[usize::from(member)];
-            classes = std::array::from_fn(|lane| classes[lane] | marks[lane]);
+            classes |= u16x8::load_array_ref(simd, &marks[usize::from(member)]);
         }
     }
     classes

@@ -29,11 +29,6 @@ impl Wide {
     /// Stands for zero. Its exponent is below any real one, yet sums of it stay whole numbers.
     pub const TINY: Self = Self { mantissa: 1.0, exponent: -1e13 };
 
-    pub fn exp(nats: f64) -> Self {
-        let power = nats * std::f64::consts::LOG2_E;
-        Self { mantissa: libm::exp2(power - power.floor()), exponent: power.floor() }
-    }
-
     /// The value in units of 2^`unit`, which must not be far below the value.
     #[inline(always)]
     pub fn in_units(self, unit: f64) -> f64 {
@@ -45,12 +40,11 @@ impl Wide {
         Self { mantissa: self.mantissa * other.mantissa, exponent: self.exponent + other.exponent }
     }
 
-    #[inline(always)]
-    pub fn plus(self, other: Self) -> Self {
-        let exponent = if self.exponent > other.exponent { self.exponent } else { other.exponent };
-        Self { mantissa: self.in_units(exponent) + other.in_units(exponent), exponent }
-    }
 }
+
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+pub struct PerLane(pub [f64; LANES]);
 
 /// One [`Wide`] for each lane, in memory.
 #[derive(Clone, Copy)]
@@ -89,6 +83,17 @@ pub struct Vector<S: Simd> {
 }
 
 impl<S: Simd> Vector<S> {
+    /// `plain` · 2^`exponents`, for values that are zero or normal.
+    #[inline(always)]
+    pub fn scaled(simd: S, plain: &PerLane, exponents: &PerLane) -> Self {
+        let plain = f64x8::load_array_ref(simd, &plain.0);
+        let own_exponent = f64x8::from_bits((plain.to_bits() >> 52) | ((1u64 << 52) as f64).to_bits()) - EXPONENT_SHIFTER;
+        let exponent = own_exponent + f64x8::load_array_ref(simd, &exponents.0);
+        Self {
+            mantissa: f64x8::from_bits((plain.to_bits() & ((1 << 52) - 1)) | 1f64.to_bits()),
+            exponent: plain.simd_gt(0.0).select(exponent, f64x8::splat(simd, Wide::TINY.exponent)),
+        }
+    }
     #[inline(always)]
     pub fn store(self) -> Lanes {
         Lanes { mantissas: self.mantissa.to_array(), exponents: self.exponent.to_array() }

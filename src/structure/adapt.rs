@@ -1,0 +1,70 @@
+//! What burn-in learns from the families that the chains held.
+
+use super::tables::{Find, Pool, Tables};
+use super::target::Target;
+use super::Work;
+use crate::dag::{Var, VarSet};
+use crate::error::Result;
+use crate::score::{Cache, nats};
+use crate::tune;
+use hashbrown::HashMap;
+use itertools::Itertools;
+
+/// How often each family was held at the end of a sweep.
+#[derive(Default)]
+pub struct Visits(HashMap<(Var, VarSet), u32>);
+
+/// Past this many families, a population counts only those that it has already met.
+const MOST_FAMILIES: usize = 1 << 19;
+
+/// A parent set this large, outside the tables, takes many steps to leave.
+const DEEP_PARENTS: usize = 4;
+
+impl Visits {
+    pub fn note(&mut self, child: Var, parents: VarSet) {
+        if self.0.len() < MOST_FAMILIES || self.0.contains_key(&(child, parents)) {
+            *self.0.entry((child, parents)).or_default() += 1;
+        }
+    }
+}
+
+/// The families of one epoch in a fixed order, each with the share of the time that it was held.
+pub struct Shares(Vec<(Var, VarSet, f64)>);
+
+impl Shares {
+    pub fn new(variables: usize, populations: impl Iterator<Item = Visits>) -> Self {
+        let visits = populations.flat_map(|visits| visits.0).sorted_unstable();
+        let visits = visits.coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1 + b.1)) } else { Err((a, b)) }).collect_vec();
+        let per_node = visits.iter().map(|&(_, count)| f64::from(count)).sum::<f64>() / variables as f64;
+        Self(visits.into_iter().map(|((child, parents), count)| (child, parents, f64::from(count) / per_node)).collect())
+    }
+
+    fn at_least(&self, least: f64) -> impl Iterator<Item = (Var, VarSet)> {
+        self.0.iter().filter(move |family| family.2 >= least).map(|&(child, parents, _)| (child, parents))
+    }
+
+    /// Puts the common families in the pool, and all that were held in its core.
+    pub fn teach(&self, pool: &mut Pool, target: &Target, cache: &mut Cache, work: &mut Work) -> Result<()> {
+        let common = || self.at_least(tune("VISIT", 0.003));
+        let mut misses = Vec::new();
+        common().for_each(|(child, parents)| _ = cache.family_or_miss(child, &parents, &mut misses));
+        cache.fill(misses, work.scorer, work.clock)?;
+        let find = |(child, parents)| Find { child, parents, score: cache.family(child, &parents), lead: 0.0 };
+        pool.add_visited(target, common().map(find).collect(), work)?;
+        self.at_least(0.0).for_each(|(child, parents)| pool.mark_in_use(child, &parents));
+        Ok(())
+    }
+
+    /// The nodes that large parent sets can trap: those seen in one, and those with so little
+    /// left to explain that a few chance parents might explain it all.
+    pub fn walkers(&self, target: &Target, tables: &Tables) -> Vec<Var> {
+        let is_walker = |families: &[(Var, VarSet, f64)]| {
+            let table = tables.of(families[0].0);
+            let deep = families.iter().filter(|(_, parents, _)| parents.len() >= DEEP_PARENTS && table.find(parents).is_none());
+            let usual = families.iter().max_by(|a, b| a.2.total_cmp(&b.2)).and_then(|(_, parents, _)| table.find(parents));
+            deep.map(|family| family.2).sum::<f64>() > tune("DEEP", 0.005) || usual.is_some_and(|slot| -nats(table.score(slot)) < tune("RES", 200.0))
+        };
+        let nodes = self.0.chunk_by(|a, b| a.0 == b.0);
+        nodes.filter(|families| target.max_parents > DEEP_PARENTS && is_walker(families)).map(|families| families[0].0).collect()
+    }
+}

@@ -1,0 +1,131 @@
+//! Runs the built program as a user does. The benchmarks use this too.
+#![allow(dead_code, reason = "each test file uses its own part")]
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::time::Instant;
+
+pub type Edges = HashMap<(String, String), f64>;
+
+pub fn program() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_hsmhs-gpu"))
+}
+
+pub fn data(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("data").join(name)
+}
+
+/// A file in the folder of real data and reference answers.
+pub fn reference_data(name: &str) -> PathBuf {
+    Path::new(&std::env::var_os("HSMHS_DATA").expect("HSMHS_DATA must name the reference data folder")).join(name)
+}
+
+pub fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into()
+}
+
+/// The backends that can run here. Says so if that leaves the shaders out.
+pub fn backends(test: &str) -> Vec<&'static str> {
+    if !text(&program().arg("devices").output().unwrap().stdout).contains("No adapter") {
+        return vec!["cpu", "gpu"];
+    }
+    assert!(std::env::var("HSMHS_REQUIRE_GPU").as_deref() != Ok("1"), "HSMHS_REQUIRE_GPU=1, but there is no adapter");
+    writeln!(std::io::stderr(), "SKIPPED the shader half of {test}: no GPU adapter").unwrap();
+    vec!["cpu"]
+}
+
+pub struct Run {
+    pub output: Output,
+    /// Of the whole process.
+    pub seconds: f64,
+    pub summary: serde_json::Value,
+    pub edges_csv: Option<String>,
+}
+
+impl Run {
+    pub fn converged(&self) -> bool {
+        self.summary["converged"].as_bool().unwrap()
+    }
+
+    pub fn edges(&self) -> Edges {
+        parse_edges(self.edges_csv.as_ref().expect("the run wrote edges"))
+    }
+}
+
+/// `flags` are separated by spaces.
+pub fn run(table: &Path, flags: &str) -> Run {
+    run_with(program(), table, flags)
+}
+
+pub fn run_with(mut command: Command, table: &Path, flags: &str) -> Run {
+    let folder = tempfile::tempdir().unwrap();
+    let start = Instant::now();
+    let output = command.arg("run").arg(table).arg("--out").arg(folder.path()).args(flags.split_whitespace()).output().unwrap();
+    let seconds = start.elapsed().as_secs_f64();
+    assert!(matches!(output.status.code(), Some(0 | 3)), "{}", text(&output.stderr));
+    let read = |name: &str| std::fs::read_to_string(folder.path().join(name)).ok();
+    Run { output, seconds, summary: serde_json::from_str(&read("summary.json").unwrap()).unwrap(), edges_csv: read("edges.csv") }
+}
+
+pub fn parse_edges(text: &str) -> Edges {
+    let records = csv::Reader::from_reader(text.as_bytes()).into_records().map(Result::unwrap);
+    records.map(|record| ((record[0].into(), record[1].into()), record[2].parse().unwrap())).collect()
+}
+
+pub fn read_edges(path: &Path) -> Edges {
+    parse_edges(&std::fs::read_to_string(path).unwrap())
+}
+
+pub fn arc(edges: &Edges, from: &str, to: &str) -> f64 {
+    edges.get(&(from.into(), to.into())).copied().unwrap_or(0.0)
+}
+
+pub fn adjacency(edges: &Edges, a: &str, b: &str) -> f64 {
+    arc(edges, a, b) + arc(edges, b, a)
+}
+
+/// The largest difference in any arc or adjacency.
+pub fn largest_difference(a: &Edges, b: &Edges) -> f64 {
+    let differences = |(from, to): &(String, String)| [arc, adjacency].map(|of| (of(a, from, to) - of(b, from, to)).abs());
+    a.keys().chain(b.keys()).flat_map(differences).fold(0.0, f64::max)
+}
+
+pub fn file_with(contents: impl AsRef<[u8]>) -> tempfile::TempPath {
+    let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    std::fs::write(&file, contents).unwrap();
+    file
+}
+
+pub fn simulate(network: &Path, rows: usize, seed: u64) -> tempfile::TempPath {
+    let (file, path) = tempfile::NamedTempFile::new().unwrap().into_parts();
+    let flags = ["--rows", &rows.to_string(), "--seed", &seed.to_string()];
+    let output = program().arg("simulate").arg(network).args(flags).stdout(file).output().unwrap();
+    assert!(output.status.success(), "{}", text(&output.stderr));
+    path
+}
+
+/// Independent uniform columns `v0`, `v1` and so on, after `edit` has had each row.
+pub fn noise(columns: usize, rows: usize, levels: u8, seed: u64, edit: impl Fn(&mut [u8])) -> tempfile::TempPath {
+    use itertools::Itertools;
+    use rand::RngExt;
+    let mut rng = hsmhs_gpu::mcmc::stream(seed, 0);
+    let lines = (0..rows).map(|_| {
+        let mut row = (0..columns).map(|_| rng.random_range(0..levels)).collect_vec();
+        edit(&mut row);
+        row.iter().join(",")
+    });
+    file_with(std::iter::once((0..columns).map(|column| format!("v{column}")).join(",")).chain(lines).join("\n"))
+}
+
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
+}
+
+/// Whether a benchmark's case is named on its command line, or none is.
+pub fn is_chosen(name: &str) -> bool {
+    let mut words = std::env::args().skip(1).filter(|word| !word.starts_with('-')).peekable();
+    words.peek().is_none() || words.any(|word| name.contains(&word))
+}

@@ -1,0 +1,132 @@
+//! Bad input, and what happens to results folders.
+
+mod common;
+use common::*;
+use serde_json::Value;
+use std::fs;
+use std::path::Path;
+
+const SMALL: &str = "a,b\nx,u\ny,v\nx,u\ny,v\ny,u\n";
+
+fn folder_with_table() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("small.csv"), SMALL).unwrap();
+    folder
+}
+
+fn run_in(folder: &Path, arguments: &str) -> (Option<i32>, String) {
+    let output = program().current_dir(folder).arg("run").args(arguments.split(' ')).output().unwrap();
+    (output.status.code(), text(&output.stderr))
+}
+
+fn names_in(folder: &Path) -> Vec<String> {
+    itertools::sorted(fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap())).collect()
+}
+
+#[test]
+fn bad_input_gets_one_message_and_exit_2_and_leaves_nothing() {
+    let folder = folder_with_table();
+    for (name, contents) in [("empty.csv", &b""[..]), ("ragged.csv", b"a,b\nx,y\nx\n"), ("binary.csv", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")] {
+        fs::write(folder.path().join(name), contents).unwrap();
+    }
+    let before = names_in(folder.path());
+    for (arguments, expected) in [
+        ("absent.csv", "cannot read absent.csv"),
+        (".", "cannot read ."),
+        ("empty.csv", "is empty"),
+        ("ragged.csv", "line 3"),
+        ("binary.csv", "binary file"),
+        ("small.csv --bogus", "--bogus"),
+        ("small.csv --precision -1", "--precision"),
+        ("small.csv --ess nan", "--ess"),
+        ("small.csv --max-parents 99", "--max-parents"),
+        ("small.csv --threads 0", "--threads"),
+        ("small.csv --ignore c", "no column"),
+        ("small.csv --out small.csv/results", "cannot write results"),
+    ] {
+        let (status, message) = run_in(folder.path(), arguments);
+        assert_eq!(status, Some(2), "{arguments}: {message}");
+        assert!(message.starts_with("error: ") && message.matches("error:").count() == 1 && message.contains(expected), "{message}");
+        assert_eq!(names_in(folder.path()), before);
+    }
+}
+
+#[test]
+fn the_same_command_twice_makes_two_folders() {
+    let folder = folder_with_table();
+    assert_eq!([1, 2].map(|_| run_in(folder.path(), "small.csv").0), [Some(0); 2]);
+    assert_eq!(names_in(folder.path()), ["small-1", "small-2", "small.csv"]);
+    assert_eq!(names_in(&folder.path().join("small-2")), ["edges.csv", "summary.json"]);
+}
+
+#[test]
+fn earlier_results_are_replaced_only_when_asked_and_only_by_results() {
+    let folder = folder_with_table();
+    let out = folder.path().join("out");
+    let files = || ["edges.csv", "summary.json", "notes.txt"].map(|name| fs::read(out.join(name)).unwrap());
+    assert_eq!(run_in(folder.path(), "small.csv --out out --seed 1").0, Some(0));
+    fs::write(out.join("notes.txt"), "mine").unwrap();
+    let first = files();
+    for (arguments, status) in [
+        ("small.csv --out out", 2),
+        ("absent.csv --out out --overwrite", 2),
+        ("out/edges.csv --out out --overwrite", 2),
+        ("small.csv --out out --overwrite --time-limit 0.000001", 3),
+    ] {
+        assert_eq!(run_in(folder.path(), arguments).0, Some(status), "{arguments}");
+        assert_eq!(files(), first, "{arguments}");
+    }
+    assert_eq!(run_in(folder.path(), "small.csv --out out --overwrite --seed 2").0, Some(0));
+    assert!(files()[0] != first[0] && files()[2] == first[2]);
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_writes_what_there_is_and_exits_3() {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Command, Stdio};
+    let folder = folder_with_table();
+    let mut command = program();
+    command.current_dir(folder.path()).args(["run", "small.csv", "--precision", "0.000001"]);
+    let mut child = command.stderr(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    BufReader::new(child.stderr.take().unwrap()).lines().find(|line| line.as_ref().unwrap().starts_with("Seed"));
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+    assert_eq!(child.wait().unwrap().code(), Some(3));
+    assert_eq!(names_in(&folder.path().join("small-1")), ["edges.csv", "summary.json"]);
+}
+
+#[test]
+fn a_name_that_looks_like_a_formula_stays_text_and_reads_back() {
+    let table = file_with(SMALL.replace("a,b", "=1+1,\"b, \"\"the\"\" second\""));
+    let edges = run(&table, "--seed 1").edges();
+    assert!(arc(&edges, "'=1+1", "b, \"the\" second") > 0.0);
+
+    let score = |network: &str| text(&program().arg("score").arg(&table).arg("--network").arg(&file_with(network)).output().unwrap().stdout);
+    for arcs in ["from,to\n'=1+1,\"b, \"\"the\"\" second\"\n", "from,to\n\"b, \"\"the\"\" second\",=1+1\n"] {
+        let printed = score(arcs);
+        assert!(printed.lines().count() == 3 && !printed.contains(",=") && !printed.contains("\n="), "{printed}");
+        assert_eq!(score(&printed), printed);
+    }
+}
+
+/// Whether `new` has every field of `old`, with a value of the same type.
+fn keeps_fields(old: &Value, new: &Value) -> bool {
+    match (old, new) {
+        (Value::Object(old), Value::Object(new)) => old.iter().all(|(key, old)| new.get(key).is_some_and(|new| keeps_fields(old, new))),
+        (Value::Array(old), Value::Array(new)) => old.iter().zip(new).all(|(old, new)| keeps_fields(old, new)),
+        _ => std::mem::discriminant(old) == std::mem::discriminant(new),
+    }
+}
+
+#[test]
+fn results_keep_the_form_of_the_version_1_fixture() {
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/run-v1");
+    let stored: Value = serde_json::from_slice(&fs::read(fixture.join("summary.json")).unwrap()).unwrap();
+    let fresh = run(&simulate(&data("asia.bif"), 1000, 1), "--seed 1");
+    assert_eq!(fresh.summary["format_version"], stored["format_version"]);
+    assert!(keeps_fields(&stored, &fresh.summary));
+    let stored = fs::read_to_string(fixture.join("edges.csv")).unwrap();
+    assert!(fresh.edges_csv.as_ref().unwrap().starts_with(stored.lines().next().unwrap()));
+    assert!(largest_difference(&fresh.edges(), &parse_edges(&stored)) < 0.04);
+}

@@ -1,0 +1,68 @@
+//! The stop rule's promise, against reference posteriors. HSMHS_DATA names their folder.
+
+mod common;
+use common::*;
+
+/// The table, its reference, extra flags, and the reference's own error.
+const CASES: [(&str, &str, &str, f64); 9] = [
+    ("asia-1000", "asia-1000", "", 0.0),
+    ("sachs-1000", "sachs-1000", "", 0.0),
+    ("college-plans", "college-plans", "", 0.0),
+    ("child-1000", "child-1000", "", 0.0),
+    ("votes", "votes", "", 0.0),
+    ("insurance-2000", "insurance-2000", "", 0.005),
+    ("alarm-2000", "alarm-2000", "", 0.005),
+    ("alarm-2000", "alarm-2000.uniform", "--prior uniform", 0.005),
+    ("hailfinder-2000", "hailfinder-2000", "--keep-duplicates", 0.01),
+];
+
+/// The largest error of each run that says it has converged, with the reference's own error.
+fn errors_of_converged(runs: impl Iterator<Item = String> + Clone) -> Vec<(f64, f64)> {
+    let mut all = Vec::new();
+    for (table, reference, flags, own_error) in CASES {
+        let (table, truth) = (reference_data(&format!("structure/{table}.csv")), read_edges(&reference_data(&format!("structure/{reference}.edges.csv"))));
+        let runs = runs.clone().map(|more| run(&table, &format!("--max-parents 4 {flags} {more}")));
+        let errors: Vec<f64> = runs.filter(Run::converged).map(|run| largest_difference(&run.edges(), &truth)).collect();
+        println!("{reference}: {} converged, largest error {:.4}", errors.len(), errors.iter().copied().fold(0.0, f64::max));
+        all.extend(errors.into_iter().map(|error| (error, own_error)));
+    }
+    all
+}
+
+fn assert_promise_kept(errors: &[(f64, f64)]) {
+    let misses = errors.iter().filter(|&&(error, own_error)| error > 0.02 + own_error).count();
+    println!("{misses} of {} runs miss the precision", errors.len());
+    assert!(!errors.is_empty() && 100 * misses <= 8 * errors.len());
+    assert!(errors.iter().all(|&(error, _)| error < 0.04));
+}
+
+#[test]
+#[ignore = "needs HSMHS_DATA"]
+fn runs_converge_to_every_reference() {
+    let errors = errors_of_converged((1..=20).map(|seed| format!("--seed {seed}")));
+    assert_eq!(errors.len(), 20 * CASES.len());
+    assert_promise_kept(&errors);
+}
+
+#[test]
+#[ignore = "needs HSMHS_DATA"]
+fn short_runs_that_say_converged_are_right() {
+    let sweeps = (0..14).map(|step| format!("--seed {} --iterations {}", 100 + step, (30.0 * 1.3f64.powi(step)).round()));
+    assert_promise_kept(&errors_of_converged(sweeps));
+}
+
+#[test]
+#[ignore = "needs HSMHS_DATA"]
+fn runs_on_fresh_rows_converge_to_a_far_longer_run() {
+    let mut errors = Vec::new();
+    for (network, rows) in [("asia", 300), ("sachs", 5000), ("child", 400), ("insurance", 700), ("insurance", 8000), ("alarm", 500), ("alarm", 10_000)] {
+        let table = simulate(&reference_data(&format!("networks/{network}.bif")), rows, 2027);
+        let long = run(&table, "--seed 1000 --precision 0.004 --replicates 8");
+        assert!(long.converged());
+        let runs = (1..=10).map(|seed| run(&table, &format!("--seed {seed}"))).inspect(|run| assert!(run.converged()));
+        let found: Vec<f64> = runs.map(|run| largest_difference(&run.edges(), &long.edges())).collect();
+        println!("{network}-{rows}: largest error {:.4}", found.iter().copied().fold(0.0, f64::max));
+        errors.extend(found.into_iter().map(|error| (error, 0.004)));
+    }
+    assert_promise_kept(&errors);
+}
