@@ -37,10 +37,22 @@ fn gibby_seconds(table: &Table, truth: &Edges, seed: u64) -> Option<f64> {
     let flags = format!("data.dat -d 4 -R {seed} -burnin 100 -iter 1000000 -iPPE 25");
     let mut command = Command::new(std::env::var_os("GIBBY").expect("GIBBY must name Gibby's binary"));
     let start = Instant::now();
-    let mut gibby = command.current_dir(&folder).args(flags.split(' ')).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut gibby = command
+        .current_dir(&folder)
+        .args(flags.split(' '))
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
 
-    let arcs = || table.vars().cartesian_product(table.vars()).map(|(from, to)| arc(truth, table.name(from), table.name(to)));
-    let agrees = |matrix: &str| matrix.split_whitespace().zip_eq(arcs()).all(|(found, truth)| (found.parse::<f64>().unwrap() - truth).abs() <= TOLERANCE);
+    let arcs =
+        || table.vars().cartesian_product(table.vars()).map(|(from, to)| arc(truth, table.name(from), table.name(to)));
+    let agrees = |matrix: &str| {
+        matrix
+            .split_whitespace()
+            .zip_eq(arcs())
+            .all(|(found, truth)| (found.parse::<f64>().unwrap() - truth).abs() <= TOLERANCE)
+    };
     let estimates = folder.path().join(format!("results/data_gibby_iPPE_R{seed}_FBM-REV-MBRrev.txt"));
     let (mut file, mut unread, mut seconds) = (None, String::new(), None);
     while seconds.is_none() && start.elapsed() < PATIENCE && gibby.try_wait().unwrap().is_none() {
@@ -70,12 +82,17 @@ fn compare(name: &str, path: &Path, truth: &Edges) -> [f64; 2] {
         median(runs.iter().map(|run| run.seconds).collect())
     });
     let ratios = ours.map(|seconds| gibby / seconds);
-    println!("| {name} | {gibby:.2} s | {:.3} s | {:.1} | {:.3} s | {:.1} | {worst:.3} |", ours[0], ratios[0], ours[1], ratios[1]);
+    println!(
+        "| {name} | {gibby:.2} s | {:.3} s | {:.1} | {:.3} s | {:.1} | {worst:.3} |",
+        ours[0], ratios[0], ours[1], ratios[1]
+    );
     ratios
 }
 
 fn main() {
-    println!("| Table | Gibby | hsmhs-gpu | Ratio | With one thread | Ratio | Our largest error |\n|---|--:|--:|--:|--:|--:|--:|");
+    println!(
+        "| Table | Gibby | hsmhs-gpu | Ratio | With one thread | Ratio | Our largest error |\n|---|--:|--:|--:|--:|--:|--:|"
+    );
     let mut ratios = Vec::new();
     for name in ["votes", "insurance-2000", "alarm-2000"].into_iter().filter(|name| is_chosen(name)) {
         let truth = read_edges(&reference_data(&format!("structure/{name}.edges.csv")));
@@ -90,6 +107,7 @@ fn main() {
             ratios.push(compare(&name, &table, &long.edges()));
         }
     }
-    let mean = |column: usize| (ratios.iter().map(|ratios| ratios[column].ln()).sum::<f64>() / ratios.len() as f64).exp();
+    let mean =
+        |column: usize| (ratios.iter().map(|ratios| ratios[column].ln()).sum::<f64>() / ratios.len() as f64).exp();
     println!("| Geometric mean | | | {:.1} | | {:.1} | |", mean(0), mean(1));
 }

@@ -20,13 +20,16 @@ fn run_in(folder: &Path, arguments: &str) -> (Option<i32>, String) {
 }
 
 fn names_in(folder: &Path) -> Vec<String> {
-    itertools::sorted(fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap())).collect()
+    itertools::sorted(fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()))
+        .collect()
 }
 
 #[test]
 fn bad_input_gets_one_message_and_exit_2_and_leaves_nothing() {
     let folder = folder_with_table();
-    for (name, contents) in [("empty.csv", &b""[..]), ("ragged.csv", b"a,b\nx,y\nx\n"), ("binary.csv", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")] {
+    for (name, contents) in
+        [("empty.csv", &b""[..]), ("ragged.csv", b"a,b\nx,y\nx\n"), ("binary.csv", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")]
+    {
         fs::write(folder.path().join(name), contents).unwrap();
     }
     let before = names_in(folder.path());
@@ -46,7 +49,10 @@ fn bad_input_gets_one_message_and_exit_2_and_leaves_nothing() {
     ] {
         let (status, message) = run_in(folder.path(), arguments);
         assert_eq!(status, Some(2), "{arguments}: {message}");
-        assert!(message.starts_with("error: ") && message.matches("error:").count() == 1 && message.contains(expected), "{message}");
+        assert!(
+            message.starts_with("error: ") && message.matches("error:").count() == 1 && message.contains(expected),
+            "{message}"
+        );
         assert_eq!(names_in(folder.path()), before);
     }
 }
@@ -102,7 +108,9 @@ fn a_name_that_looks_like_a_formula_stays_text_and_reads_back() {
     let edges = run(&table, "--seed 1").edges();
     assert!(arc(&edges, "'=1+1", "b, \"the\" second") > 0.0);
 
-    let score = |network: &str| text(&program().arg("score").arg(&table).arg("--network").arg(&file_with(network)).output().unwrap().stdout);
+    let score = |network: &str| {
+        text(&program().arg("score").arg(&table).arg("--network").arg(&file_with(network)).output().unwrap().stdout)
+    };
     for arcs in ["from,to\n'=1+1,\"b, \"\"the\"\" second\"\n", "from,to\n\"b, \"\"the\"\" second\",=1+1\n"] {
         let printed = score(arcs);
         assert!(printed.lines().count() == 3 && !printed.contains(",=") && !printed.contains("\n="), "{printed}");
@@ -113,7 +121,9 @@ fn a_name_that_looks_like_a_formula_stays_text_and_reads_back() {
 /// Whether `new` has every field of `old`, with a value of the same type.
 fn keeps_fields(old: &Value, new: &Value) -> bool {
     match (old, new) {
-        (Value::Object(old), Value::Object(new)) => old.iter().all(|(key, old)| new.get(key).is_some_and(|new| keeps_fields(old, new))),
+        (Value::Object(old), Value::Object(new)) => {
+            old.iter().all(|(key, old)| new.get(key).is_some_and(|new| keeps_fields(old, new)))
+        }
         (Value::Array(old), Value::Array(new)) => old.iter().zip(new).all(|(old, new)| keeps_fields(old, new)),
         _ => std::mem::discriminant(old) == std::mem::discriminant(new),
     }

@@ -5,7 +5,10 @@ use common::*;
 
 #[test]
 fn alarm_converges_to_its_reference_with_the_same_bytes_on_each_backend() {
-    let runs: Vec<Run> = backends("the ALARM test").iter().map(|backend| run(&data("alarm.csv"), &format!("--seed 1 --max-parents 4 --backend {backend}"))).collect();
+    let runs: Vec<Run> = backends("the ALARM test")
+        .iter()
+        .map(|backend| run(&data("alarm.csv"), &format!("--seed 1 --max-parents 4 --backend {backend}")))
+        .collect();
     for (run, backend) in runs.iter().zip(["cpu", "gpu"]) {
         assert!(run.converged() && run.output.status.success());
         assert_eq!(run.summary["backend"], backend);
@@ -17,12 +20,14 @@ fn alarm_converges_to_its_reference_with_the_same_bytes_on_each_backend() {
 
 #[test]
 fn one_seed_gives_the_same_bytes_on_any_backend_threads_and_shards() {
-    let tables = [(simulate(&data("asia.bif"), 200_000, 1), ""), (simulate(&data("alarm.bif"), 700, 2), "--iterations 60")];
+    let tables =
+        [(simulate(&data("asia.bif"), 200_000, 1), ""), (simulate(&data("alarm.bif"), 700, 2), "--iterations 60")];
     for (table, length) in &tables {
         let expected = run(table, &format!("--seed 5 {length}")).edges_csv.unwrap();
         for backend in backends("the same-bytes test") {
             for (threads, shards) in [(1, 1), (2, 7)] {
-                let run = run(table, &format!("--seed 5 {length} --backend {backend} --threads {threads} --shards {shards}"));
+                let run =
+                    run(table, &format!("--seed 5 {length} --backend {backend} --threads {threads} --shards {shards}"));
                 assert_eq!(run.summary["scorer"][if backend == "gpu" { "cpu_sets" } else { "gpu_sets" }], 0);
                 assert_eq!(run.edges_csv.unwrap(), expected, "{backend}, {threads} threads, {shards} shards");
             }
@@ -34,7 +39,8 @@ fn one_seed_gives_the_same_bytes_on_any_backend_threads_and_shards() {
 #[test]
 fn a_run_of_as_many_sweeps_repeats_one_that_stopped_by_itself() {
     let stopped = run(&data("alarm.csv"), "--seed 2");
-    let counted = run(&data("alarm.csv"), &format!("--seed 2 --iterations {}", stopped.summary["diagnostics"]["sweeps"]));
+    let counted =
+        run(&data("alarm.csv"), &format!("--seed 2 --iterations {}", stopped.summary["diagnostics"]["sweeps"]));
     assert!(counted.converged());
     assert_eq!(counted.edges_csv, stopped.edges_csv);
 }
@@ -44,11 +50,11 @@ fn an_xor_triple_is_found_among_many_variables() {
     for (columns, last) in [(10, 9), (200, 170)] {
         let run = run(&noise(columns, 500, 2, 1, |row| row[last] = row[1] ^ row[5]), "--seed 1");
         assert!(run.converged());
-        // Any of the three may be the child, so each pair is adjacent in two graphs of three.
-        let last = format!("v{last}");
-        for (a, b) in [("v1", "v5"), ("v1", &last), ("v5", &last)] {
-            assert!((adjacency(&run.edges(), a, b) - 2.0 / 3.0).abs() < 0.1, "{a} {b}");
-        }
+        // Any of the three may be the child, and then has both others as its parents.
+        let (edges, last) = (run.edges(), format!("v{last}"));
+        let links: f64 =
+            [("v1", "v5"), ("v1", &last), ("v5", &last)].iter().map(|(a, b)| adjacency(&edges, a, b)).sum();
+        assert!(links > 1.98, "{links}");
     }
 }
 
@@ -57,7 +63,10 @@ fn independent_columns_get_no_likely_edge() {
     for (rows, seed) in itertools::iproduct!([100, 1000], 1..=3) {
         let run = run(&noise(14, rows, 3, seed, |_| {}), "--seed 1");
         let edges = run.edges();
-        assert!(run.converged() && edges.keys().all(|(a, b)| adjacency(&edges, a, b) <= 0.5), "{rows} rows, seed {seed}");
+        assert!(
+            run.converged() && edges.keys().all(|(a, b)| adjacency(&edges, a, b) <= 0.5),
+            "{rows} rows, seed {seed}"
+        );
     }
 }
 

@@ -20,10 +20,18 @@ const CASES: [(&str, &str, &str, f64); 9] = [
 fn errors_of_converged(runs: impl Iterator<Item = String> + Clone) -> Vec<(f64, f64)> {
     let mut all = Vec::new();
     for (table, reference, flags, own_error) in CASES {
-        let (table, truth) = (reference_data(&format!("structure/{table}.csv")), read_edges(&reference_data(&format!("structure/{reference}.edges.csv"))));
+        let (table, truth) = (
+            reference_data(&format!("structure/{table}.csv")),
+            read_edges(&reference_data(&format!("structure/{reference}.edges.csv"))),
+        );
         let runs = runs.clone().map(|more| run(&table, &format!("--max-parents 4 {flags} {more}")));
-        let errors: Vec<f64> = runs.filter(Run::converged).map(|run| largest_difference(&run.edges(), &truth)).collect();
-        println!("{reference}: {} converged, largest error {:.4}", errors.len(), errors.iter().copied().fold(0.0, f64::max));
+        let errors: Vec<f64> =
+            runs.filter(Run::converged).map(|run| largest_difference(&run.edges(), &truth)).collect();
+        println!(
+            "{reference}: {} converged, largest error {:.4}",
+            errors.len(),
+            errors.iter().copied().fold(0.0, f64::max)
+        );
         all.extend(errors.into_iter().map(|error| (error, own_error)));
     }
     all
@@ -47,7 +55,8 @@ fn runs_converge_to_every_reference() {
 #[test]
 #[ignore = "needs HSMHS_DATA"]
 fn short_runs_that_say_converged_are_right() {
-    let sweeps = (0..14).map(|step| format!("--seed {} --iterations {}", 100 + step, (30.0 * 1.3f64.powi(step)).round()));
+    let sweeps =
+        (0..14).map(|step| format!("--seed {} --iterations {}", 100 + step, (30.0 * 1.3f64.powi(step)).round()));
     assert_promise_kept(&errors_of_converged(sweeps));
 }
 
@@ -55,7 +64,15 @@ fn short_runs_that_say_converged_are_right() {
 #[ignore = "needs HSMHS_DATA"]
 fn runs_on_fresh_rows_converge_to_a_far_longer_run() {
     let mut errors = Vec::new();
-    for (network, rows) in [("asia", 300), ("sachs", 5000), ("child", 400), ("insurance", 700), ("insurance", 8000), ("alarm", 500), ("alarm", 10_000)] {
+    for (network, rows) in [
+        ("asia", 300),
+        ("sachs", 5000),
+        ("child", 400),
+        ("insurance", 700),
+        ("insurance", 8000),
+        ("alarm", 500),
+        ("alarm", 10_000),
+    ] {
         let table = simulate(&reference_data(&format!("networks/{network}.bif")), rows, 2027);
         let long = run(&table, "--seed 1000 --precision 0.004 --replicates 8");
         assert!(long.converged());

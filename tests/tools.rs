@@ -7,7 +7,10 @@ use std::collections::BTreeMap;
 use std::fs;
 
 fn families(text: &str) -> BTreeMap<(String, String), f64> {
-    parse_edges(text).into_iter().map(|((child, parents), score)| ((child, parents.split(' ').sorted().join(" ")), score)).collect()
+    parse_edges(text)
+        .into_iter()
+        .map(|((child, parents), score)| ((child, parents.split(' ').sorted().join(" ")), score))
+        .collect()
 }
 
 fn bif_file(text: &str) -> tempfile::TempPath {
@@ -20,9 +23,18 @@ fn bif_file(text: &str) -> tempfile::TempPath {
 fn scores_match_bnlearns_on_each_backend() {
     let expected = families(&fs::read_to_string(data("alarm.bdeu.csv")).unwrap());
     for (backend, network) in itertools::iproduct!(backends("the score test"), ["alarm.bif", "alarm.bdeu.csv"]) {
-        let output = program().arg("score").arg(data("alarm.csv")).arg("--network").arg(data(network)).args(["--backend", backend]).output().unwrap();
+        let output = program()
+            .arg("score")
+            .arg(data("alarm.csv"))
+            .arg("--network")
+            .arg(data(network))
+            .args(["--backend", backend])
+            .output()
+            .unwrap();
         assert!(!text(&output.stderr).contains("moved to the CPU"));
-        for ((family, score), (expected_family, expected_score)) in families(&text(&output.stdout)).iter().zip_eq(&expected) {
+        for ((family, score), (expected_family, expected_score)) in
+            families(&text(&output.stdout)).iter().zip_eq(&expected)
+        {
             assert_eq!(family, expected_family);
             assert!((score - expected_score).abs() <= 1e-3, "{family:?}");
         }
@@ -31,8 +43,11 @@ fn scores_match_bnlearns_on_each_backend() {
 
 #[test]
 fn a_bad_network_is_refused_by_name() {
-    for (network, expected) in [("from,to\nHR,CO\nCO,HR\n", "cycle"), ("from,to\nHR,PULSE\n", "\"PULSE\""), ("a,b\nHR,CO\n", "from,to")] {
-        let output = program().arg("score").arg(data("alarm.csv")).arg("--network").arg(&file_with(network)).output().unwrap();
+    for (network, expected) in
+        [("from,to\nHR,CO\nCO,HR\n", "cycle"), ("from,to\nHR,PULSE\n", "\"PULSE\""), ("a,b\nHR,CO\n", "from,to")]
+    {
+        let output =
+            program().arg("score").arg(data("alarm.csv")).arg("--network").arg(&file_with(network)).output().unwrap();
         assert!(output.status.code() == Some(2) && text(&output.stderr).contains(expected), "{}", text(&output.stderr));
     }
 }
@@ -54,7 +69,13 @@ fn simulated_rows_follow_the_network() {
     assert_eq!(drawn, fs::read_to_string(simulate(&bif_file(RAIN), rows, 1)).unwrap());
     assert_eq!(drawn.lines().next(), Some("wet,rain,slip"));
     let counts = drawn.lines().skip(1).counts();
-    let expected: [(_, f64); 5] = [("dry,no,no", 0.6), ("quite damp,no,no", 0.15), ("quite damp,yes,no", 0.125), ("5+,yes,no", 0.0625), ("5+,yes,yes", 0.0625)];
+    let expected: [(_, f64); 5] = [
+        ("dry,no,no", 0.6),
+        ("quite damp,no,no", 0.15),
+        ("quite damp,yes,no", 0.125),
+        ("5+,yes,no", 0.0625),
+        ("5+,yes,yes", 0.0625),
+    ];
     assert_eq!(counts.len(), expected.len());
     for (row, chance) in expected {
         let error = (chance * (1.0 - chance) / rows as f64).sqrt();
@@ -74,7 +95,8 @@ fn a_bad_bif_is_refused_by_name() {
         ("wet | rain", "wet | snow", "\"snow\""),
         (RAIN, "", "declares 0 variables"),
     ] {
-        let output = program().arg("simulate").arg(&bif_file(&RAIN.replace(from, to))).args(["--rows", "1"]).output().unwrap();
+        let output =
+            program().arg("simulate").arg(&bif_file(&RAIN.replace(from, to))).args(["--rows", "1"]).output().unwrap();
         assert!(output.status.code() == Some(2) && text(&output.stderr).contains(expected), "{}", text(&output.stderr));
     }
 }
@@ -87,7 +109,12 @@ fn without_an_adapter_gpu_is_refused_and_auto_takes_the_cpu() {
         command
     };
     assert!(text(&without_adapter().arg("devices").output().unwrap().stdout).contains("No adapter was found"));
-    let refused = without_adapter().arg("score").arg(data("alarm.csv")).args(["--network", "unread", "--backend", "gpu"]).output().unwrap();
+    let refused = without_adapter()
+        .arg("score")
+        .arg(data("alarm.csv"))
+        .args(["--network", "unread", "--backend", "gpu"])
+        .output()
+        .unwrap();
     assert!(refused.status.code() == Some(2) && text(&refused.stderr).contains("--backend cpu"));
     assert_eq!(run_with(without_adapter(), &data("alarm.csv"), "--iterations 20").summary["backend"], "cpu");
 }

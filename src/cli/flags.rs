@@ -1,7 +1,8 @@
 //! The command line, and its checks.
 
+use crate::mcmc::StopRule;
 use crate::score::{Backend, MAX_CELLS};
-use crate::structure::{MOST_PARENTS, Model, Prior};
+use crate::structure::{MOST_PARENTS, Model, Prior, Settings};
 use crate::table::{Missing, ReadOptions};
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -28,6 +29,15 @@ pub enum Command {
     Simulate(Simulate),
     /// List the GPU adapters, and say which one --backend auto would take
     Devices,
+    /// Measure the GPU against the CPU on this machine; needs no files
+    Bench(Bench),
+}
+
+#[derive(Args)]
+pub struct Bench {
+    /// Stop at tables of this many rows
+    #[arg(long, value_name = "N", default_value = "10000000", value_parser = count(1000, 10_000_000))]
+    pub max_rows: usize,
 }
 
 #[derive(Args)]
@@ -45,7 +55,7 @@ pub struct Run {
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
     /// Stop when every probability is within this of the truth, all together, 19 runs in 20
-    #[arg(long, value_name = "E", default_value = "0.02", value_parser = between(1e-6, 0.5))]
+    #[arg(long, value_name = "E", default_value_t = StopRule::DEFAULT_PRECISION, value_parser = between(1e-6, 0.5))]
     pub precision: f64,
     /// Stop after this long, with exit status 3 [default: 600, or none with --iterations]
     #[arg(long, value_name = "SECONDS", value_parser = between(1e-6, 1e9))]
@@ -60,7 +70,7 @@ pub struct Run {
     #[arg(long, value_enum, default_value = "fair", help_heading = "Model")]
     pub prior: Prior,
     /// The most parents that a variable may have
-    #[arg(long, value_name = "K", default_value = "8", value_parser = count(1, MOST_PARENTS), help_heading = "Model")]
+    #[arg(long, value_name = "K", default_value_t = Model::DEFAULT_MAX_PARENTS, value_parser = count(1, MOST_PARENTS), help_heading = "Model")]
     pub max_parents: usize,
     /// The largest table of a family with two or more parents [default: the number of rows]
     #[arg(long, value_name = "N|none", value_parser = cell_cap, help_heading = "Model")]
@@ -70,10 +80,10 @@ pub struct Run {
     #[arg(long, value_enum, default_value = "mc3", help_heading = "Sampler")]
     pub sampler: SamplerName,
     /// Chains in each population; multiples of 8 run fastest
-    #[arg(long, value_name = "N", default_value = "8", value_parser = count(2, 256), help_heading = "Sampler")]
+    #[arg(long, value_name = "N", default_value_t = Settings::DEFAULT_POPULATION, value_parser = count(2, 256), help_heading = "Sampler")]
     pub population: usize,
     /// Independent populations, whose agreement the verdict rests on
-    #[arg(long, value_name = "N", default_value = "4", value_parser = count(4, 256), help_heading = "Sampler")]
+    #[arg(long, value_name = "N", default_value_t = Settings::DEFAULT_REPLICATES, value_parser = count(4, 256), help_heading = "Sampler")]
     pub replicates: usize,
 
     #[command(flatten)]
@@ -121,7 +131,7 @@ pub struct Scoring {
     #[arg(long, value_enum, default_value = "bdeu", help_heading = "Model")]
     pub score: ScoreName,
     /// BDeu's equivalent sample size
-    #[arg(long, value_name = "A", default_value = "1", value_parser = between(1e-6, 1e6), help_heading = "Model")]
+    #[arg(long, value_name = "A", default_value_t = Model::DEFAULT_ESS, value_parser = between(1e-6, 1e6), help_heading = "Model")]
     pub ess: f64,
 }
 
@@ -178,7 +188,12 @@ fn cell_cap(text: &str) -> Result<CellCap, String> {
 }
 
 fn between(low: f64, high: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
-    move |text| text.parse().ok().filter(|value| (low..=high).contains(value)).ok_or_else(|| format!("give a number from {low} to {high}"))
+    move |text| {
+        text.parse()
+            .ok()
+            .filter(|value| (low..=high).contains(value))
+            .ok_or_else(|| format!("give a number from {low} to {high}"))
+    }
 }
 
 fn count(low: usize, high: usize) -> RangedU64ValueParser<usize> {
@@ -191,13 +206,19 @@ impl Run {
     }
 
     pub fn model(&self, rows: usize) -> Model {
-        let max_cells = self.max_cells.map_or(Some(rows as u64), |cap| cap.0);
+        let max_cells = self.max_cells.map_or(Model::for_rows(rows).max_cells, |cap| cap.0);
         Model { ess: self.scoring.ess, prior: self.prior, max_parents: self.max_parents, max_cells }
     }
 }
 
 impl Reading {
     pub fn options(&self) -> ReadOptions {
-        ReadOptions { gaps: self.na.clone(), missing: self.missing, categorical: self.categorical.clone(), ignore: self.ignore.clone(), ..ReadOptions::default() }
+        ReadOptions {
+            gaps: self.na.clone(),
+            missing: self.missing,
+            categorical: self.categorical.clone(),
+            ignore: self.ignore.clone(),
+            ..ReadOptions::default()
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! Flags, progress and exit status. Nothing outside this module prints.
 
+mod bench;
 mod flags;
 mod notices;
 mod progress;
@@ -21,6 +22,7 @@ pub fn main() -> ExitCode {
         Command::Run(flags) => on_threads(&flags.hardware, || run::run(&flags)),
         Command::Score(flags) => on_threads(&flags.hardware, || tools::score(&flags)).map(|()| ExitCode::SUCCESS),
         Command::Simulate(flags) => tools::simulate(&flags).map(|()| ExitCode::SUCCESS),
+        Command::Bench(flags) => bench::bench(&flags).map(|()| ExitCode::SUCCESS),
         Command::Devices => tools::devices().map(|()| ExitCode::SUCCESS),
     };
     outcome.unwrap_or_else(|error| {
@@ -32,7 +34,8 @@ pub fn main() -> ExitCode {
 /// The calling thread joins the pool, so that handing out a batch wakes nobody needlessly.
 fn on_threads<T>(hardware: &Hardware, work: impl FnOnce() -> Result<T>) -> Result<T> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(hardware.threads.unwrap_or(0)).use_current_thread();
-    pool.build_global().map_err(|cause| Error::Input(format!("cannot start the threads: {cause}. Ask for fewer with --threads")))?;
+    pool.build_global()
+        .map_err(|cause| Error::Input(format!("cannot start the threads: {cause}. Ask for fewer with --threads")))?;
     work()
 }
 
@@ -45,7 +48,9 @@ fn notice(text: impl std::fmt::Display) {
 fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
-        Err(source) if source.kind() != io::ErrorKind::BrokenPipe => Err(Error::Io { action: "cannot write to standard output".into(), source }),
+        Err(source) if source.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::Io { action: "cannot write to standard output".into(), source })
+        }
         _ => Ok(()),
     }
 }

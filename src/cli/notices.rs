@@ -29,15 +29,27 @@ pub fn describe(path: &Path, reading: &Reading) {
         _ => "bars",
     };
     let table = &reading.table;
-    notice(format_args!("Read {}: {} rows of {} categorical variables, separated by {separator}.", path.display(), table.rows(), table.variables()));
+    notice(format_args!(
+        "Read {}: {} rows of {} categorical variables, separated by {separator}.",
+        path.display(),
+        table.rows(),
+        table.variables()
+    ));
     if reading.title_lines > 0 {
         notice(format_args!("Skipped {} line(s) above the header.", reading.title_lines));
     }
     let columns = || reading.columns.iter();
-    let fate = if reading.dropped_rows > 0 { format!("{} rows with gaps were dropped", reading.dropped_rows) } else { "each is a level of its own".into() };
+    let fate = if reading.dropped_rows > 0 {
+        format!("{} rows with gaps were dropped", reading.dropped_rows)
+    } else {
+        "each is a level of its own".into()
+    };
     let lists = [
         ("Left out".into(), list(columns().filter_map(|column| Some(format!("{} ({})", column.name, column.reason?))))),
-        ("Set aside as duplicates (see --keep-duplicates)".into(), list(columns().filter_map(|column| Some(format!("{} = {}", column.name, column.twin_of.as_ref()?))))),
+        (
+            "Set aside as duplicates (see --keep-duplicates)".into(),
+            list(columns().filter_map(|column| Some(format!("{} = {}", column.name, column.twin_of.as_ref()?)))),
+        ),
         ("Letter case was ignored in".into(), list(&reading.joined_case)),
         (format!("Taken as gaps ({fate})"), list(reading.gap_spellings.iter().map(|gap| format!("{gap:?}")))),
     ];

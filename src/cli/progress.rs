@@ -13,7 +13,9 @@ pub struct Bar {
 
 impl Bar {
     pub fn new(rule: StopRule) -> Self {
-        let style = ProgressStyle::with_template("{elapsed:>4} [{bar:30}] {wide_msg}").expect("the template is valid").progress_chars("=> ");
+        let style = ProgressStyle::with_template("{elapsed:>4} [{bar:30}] {wide_msg}")
+            .expect("the template is valid")
+            .progress_chars("=> ");
         let bar = ProgressBar::new(STEPS).with_style(style).with_finish(ProgressFinish::AndClear);
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(250));

@@ -28,7 +28,9 @@ pub fn run(flags: &flags::Run) -> Result<ExitCode> {
     let reading = match table::read(&flags.data, &options, &clock) {
         Err(Error::Cut(cut)) => {
             let timings = Timings { reading: clock.seconds(), total: clock.seconds(), ..Timings::default() };
-            folder.stage(SUMMARY, |out| Summary::new(recorded_settings(flags, None), seed, Stop::Cut(cut), timings).write(out))?;
+            folder.stage(SUMMARY, |out| {
+                Summary::new(recorded_settings(flags, None), seed, Stop::Cut(cut), timings).write(out)
+            })?;
             let path = folder.publish()?;
             print(|out| verdict::write_unsampled(out, Stop::Cut(cut), &path))?;
             return Ok(NOT_CONVERGED.into());
@@ -40,10 +42,20 @@ pub fn run(flags: &flags::Run) -> Result<ExitCode> {
     let (table, read_at) = (Arc::new(reading.table), clock.seconds());
 
     let rule = StopRule { precision: flags.precision, sweeps: flags.iterations };
-    let settings = Settings { model: flags.model(table.rows()), seed, rule, population: flags.population, replicates: flags.replicates };
+    let settings = Settings {
+        model: flags.model(table.rows()),
+        seed,
+        rule,
+        population: flags.population,
+        replicates: flags.replicates,
+    };
     let mut scorer = hardware.scorer(&table);
     let bar = Bar::new(rule);
-    let (stop, posterior) = structure::sample(Arc::clone(&table), &settings, Work { scorer: &mut *scorer, clock: &clock, progress: &|progress| bar.show(progress) })?;
+    let (stop, posterior) = structure::sample(
+        Arc::clone(&table),
+        &settings,
+        Work { scorer: &mut *scorer, clock: &clock, progress: &|progress| bar.show(progress) },
+    )?;
     drop(bar);
     let usage = scorer.usage();
     notices::gpu_failure(&usage);
@@ -55,7 +67,8 @@ pub fn run(flags: &flags::Run) -> Result<ExitCode> {
     if let Some(posterior) = &posterior {
         folder.stage(EDGES, |out| write_edges(out, &table, &posterior.edges))?;
     }
-    folder.stage(SUMMARY, |out| summary.with_results(&table, &reading.columns, usage, posterior.as_ref()).write(out))?;
+    folder
+        .stage(SUMMARY, |out| summary.with_results(&table, &reading.columns, usage, posterior.as_ref()).write(out))?;
     let path = folder.publish()?;
     print(|out| match &posterior {
         Some(posterior) => verdict::write(out, &table, &settings, stop, posterior, total, &path),

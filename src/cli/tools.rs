@@ -36,11 +36,18 @@ pub fn score(flags: &flags::Score) -> Result<()> {
     notices::describe(&flags.data, &reading);
     let table = Arc::new(reading.table);
     if let Some((child, _)) = dag.families().find(|(child, parents)| table.cells(&parents.with(*child)) > MAX_CELLS) {
-        refuse!("the family of {:?} has more than {MAX_CELLS} cells, which is the limit. Give it fewer parents", table.name(child));
+        refuse!(
+            "the family of {:?} has more than {MAX_CELLS} cells, which is the limit. Give it fewer parents",
+            table.name(child)
+        );
     }
     let mut scorer = hardware.scorer(&table);
     let mut cache = Cache::new(Statistic::Bdeu { ess: flags.scoring.ess }, table.rows());
-    cache.fill(dag.families().flat_map(|(child, parents)| [*parents, parents.with(child)]).collect(), &mut *scorer, &clock)?;
+    cache.fill(
+        dag.families().flat_map(|(child, parents)| [*parents, parents.with(child)]).collect(),
+        &mut *scorer,
+        &clock,
+    )?;
     notices::gpu_failure(&scorer.usage());
     print(|out| {
         write_line(out, ["child", "parents", "score"])?;
@@ -56,7 +63,8 @@ pub fn simulate(flags: &flags::Simulate) -> Result<()> {
     let seed = flags.seed.unwrap_or_else(random_seed);
     notice(format_args!("Drawing {} rows of {} variables. Seed {seed}.", flags.rows, network.nodes.len()));
     let levels = network.nodes.iter().flat_map(|node| &node.levels);
-    let like_gaps = notices::list(levels.filter(|level| DEFAULT_GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(level))).unique());
+    let like_gaps =
+        notices::list(levels.filter(|level| DEFAULT_GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(level))).unique());
     if !like_gaps.is_empty() {
         notice(format_args!("These levels would be read as gaps: {like_gaps}. Pass --na '' with these rows."));
     }
@@ -82,11 +90,21 @@ pub fn devices() -> Result<()> {
     let adapters = gpu::adapters();
     print(|out| {
         for adapter in &adapters {
-            writeln!(out, "{} ({}, {})", adapter.name(), adapter.api(), if adapter.is_software() { "software" } else { "hardware" })?;
+            writeln!(
+                out,
+                "{} ({}, {})",
+                adapter.name(),
+                adapter.api(),
+                if adapter.is_software() { "software" } else { "hardware" }
+            )?;
         }
         match (gpu::best_hardware(&adapters), adapters.first()) {
-            (Some(best), _) => writeln!(out, "--backend auto takes {} for the batches that it is faster on.", best.name()),
-            (None, Some(software)) => writeln!(out, "--backend auto takes the CPU. --backend gpu takes {}, which is slower.", software.name()),
+            (Some(best), _) => {
+                writeln!(out, "--backend auto takes {} for the batches that it is faster on.", best.name())
+            }
+            (None, Some(software)) => {
+                writeln!(out, "--backend auto takes the CPU. --backend gpu takes {}, which is slower.", software.name())
+            }
             (None, None) => writeln!(out, "No adapter was found. --backend auto takes the CPU."),
         }
     })

@@ -75,29 +75,40 @@ fn numbers(input: &mut &str) -> ModalResult<Vec<f64>> {
 }
 
 fn properties(input: &mut &str) -> ModalResult<()> {
-    let text = repeat::<_, _, (), _, _>(0.., alt((take_till(1.., ['"', ';']), delimited('"', take_till(0.., '"'), '"'))));
+    let text =
+        repeat::<_, _, (), _, _>(0.., alt((take_till(1.., ['"', ';']), delimited('"', take_till(0.., '"'), '"'))));
     repeat(0.., (token("property"), text, token(";"))).parse_next(input)
 }
 
-fn body<'a, T>(content: impl FnMut(&mut &'a str) -> ModalResult<T>) -> impl Parser<&'a str, T, winnow::error::ErrMode<winnow::error::ContextError>> {
+fn body<'a, T>(
+    content: impl FnMut(&mut &'a str) -> ModalResult<T>,
+) -> impl Parser<&'a str, T, winnow::error::ErrMode<winnow::error::ContextError>> {
     cut_err(delimited((token("{"), properties), content, (properties, token("}"))))
 }
 
 fn levels<'a>(input: &mut &'a str) -> ModalResult<Vec<&'a str>> {
-    let count = preceded((token("type"), token("discrete"), token("[")), terminated(winnow::ascii::dec_uint, (gap, token("]"))));
+    let count = preceded(
+        (token("type"), token("discrete"), token("[")),
+        terminated(winnow::ascii::dec_uint, (gap, token("]"))),
+    );
     let listed = (count, delimited(token("{"), words, (token("}"), opt(token(";")))));
     listed.verify_map(|(count, levels): (usize, Vec<&str>)| (count == levels.len()).then_some(levels)).parse_next(input)
 }
 
 fn rows<'a>(input: &mut &'a str) -> ModalResult<Vec<Row<'a>>> {
     let given = (delimited(token("("), words, token(")")), numbers).map(|(levels, values)| Row::Given(levels, values));
-    let row = alt((given, preceded(token("table"), numbers).map(Row::Table), preceded(token("default"), numbers).map(Row::Default)));
+    let row = alt((
+        given,
+        preceded(token("table"), numbers).map(Row::Table),
+        preceded(token("default"), numbers).map(Row::Default),
+    ));
     repeat(0.., terminated(row, properties)).parse_next(input)
 }
 
 fn blocks<'a>(input: &mut &'a str) -> ModalResult<Vec<Block<'a>>> {
     let network = (token("network"), take_till(0.., '{'), body(gap)).value(Block::Network);
-    let variable = preceded(token("variable"), (word, body(levels))).map(|(name, levels)| Block::Variable(name, levels));
+    let variable =
+        preceded(token("variable"), (word, body(levels))).map(|(name, levels)| Block::Variable(name, levels));
     let family = preceded(token("probability"), delimited(token("("), words, token(")")));
     let probability = (family, body(rows)).map(|(family, rows)| Block::Probability(family, rows));
     preceded(gap, repeat(0.., alt((network, variable, probability)))).parse_next(input)
@@ -114,7 +125,10 @@ impl Network {
         let blocks = blocks.parse(text).map_err(|error| {
             let (before, after) = text.split_at(error.offset());
             let near: String = after.lines().next().unwrap_or_default().chars().take(40).collect();
-            Error::Input(format!("line {} is not valid BIF, near {near:?}. Check the file, or save the network as BIF again", before.matches('\n').count() + 1))
+            Error::Input(format!(
+                "line {} is not valid BIF, near {near:?}. Check the file, or save the network as BIF again",
+                before.matches('\n').count() + 1
+            ))
         })?;
         let mut nodes = Vec::new();
         let mut index = HashMap::new();
@@ -124,7 +138,12 @@ impl Network {
                     refuse!("the variable {name:?} or one of its levels is declared twice. Remove or rename one");
                 }
                 let levels = levels.iter().map(|&level| level.into()).collect();
-                nodes.push(Node { name: (*name).into(), levels, parents: Vec::new(), probabilities: Array2::zeros((0, 0)) });
+                nodes.push(Node {
+                    name: (*name).into(),
+                    levels,
+                    parents: Vec::new(),
+                    probabilities: Array2::zeros((0, 0)),
+                });
             }
         }
         if !(1..=MOST_COLUMNS).contains(&nodes.len()) {
@@ -133,7 +152,13 @@ impl Network {
         let mut room = MOST_PROBABILITIES;
         for block in &blocks {
             if let Block::Probability(family, rows) = block {
-                let find = |name: &&str| index.get(name).copied().ok_or_else(|| Error::Input(format!("{name:?} is in a probability block, but is never declared. Add its variable block")));
+                let find = |name: &&str| {
+                    index.get(name).copied().ok_or_else(|| {
+                        Error::Input(format!(
+                            "{name:?} is in a probability block, but is never declared. Add its variable block"
+                        ))
+                    })
+                };
                 let family: Vec<Var> = family.iter().map(find).collect::<Result<_>>()?;
                 let child = usize::from(family[0]);
                 if !nodes[child].probabilities.is_empty() {
@@ -152,16 +177,24 @@ impl Network {
 }
 
 /// The graph with these parents, unless it breaks a limit or has a cycle.
-pub(super) fn checked_dag<'a>(parents: impl ExactSizeIterator<Item = &'a [Var]>, name: impl Fn(Var) -> &'a str) -> Result<Dag> {
+pub(super) fn checked_dag<'a>(
+    parents: impl ExactSizeIterator<Item = &'a [Var]>,
+    name: impl Fn(Var) -> &'a str,
+) -> Result<Dag> {
     let mut dag = Dag::empty(parents.len());
     for (child, parents) in (0..).zip(parents) {
         if parents.len() >= VarSet::CAPACITY || !parents.iter().all_unique() {
-            refuse!("{:?} has a parent twice, or more than the limit of {}. Remove some", name(child), VarSet::CAPACITY - 1);
+            refuse!(
+                "{:?} has a parent twice, or more than the limit of {}. Remove some",
+                name(child),
+                VarSet::CAPACITY - 1
+            );
         }
         dag.set_parents(child, parents.iter().copied().collect());
     }
     if dag.topological_order().len() < dag.variables() {
-        let (looped, _) = dag.families().find(|&(var, _)| dag.reaches(var, &VarSet::EMPTY.with(var))).expect("there is a cycle");
+        let (looped, _) =
+            dag.families().find(|&(var, _)| dag.reaches(var, &VarSet::EMPTY.with(var))).expect("there is a cycle");
         refuse!("the arcs form a cycle through {:?}. Remove or reverse one of them", name(looped));
     }
     Ok(dag)
@@ -180,22 +213,35 @@ fn probabilities(nodes: &[Node], child: &Node, rows: &[Row], room: &mut usize) -
         match row {
             Row::Default(values) if values.len() == levels => table.assign(&ArrayView1::from(values)),
             // A `table` lists the child's first level for every state of the parents, then its second.
-            Row::Table(values) if values.len() == table.len() => table.view_mut().reversed_axes().iter_mut().zip(values).for_each(|(cell, &value)| *cell = value),
+            Row::Table(values) if values.len() == table.len() => {
+                table.view_mut().reversed_axes().iter_mut().zip(values).for_each(|(cell, &value)| *cell = value)
+            }
             Row::Given(given, values) if values.len() == levels && given.len() == child.parents.len() => {
                 let mut state = 0;
                 for (parent, level) in parents().zip(given) {
                     let Some(position) = parent.levels.iter().position(|known| known == level) else {
-                        refuse!("the table of {name:?} names {level:?}, which is no level of {:?}. Correct it", parent.name);
+                        refuse!(
+                            "the table of {name:?} names {level:?}, which is no level of {:?}. Correct it",
+                            parent.name
+                        );
                     };
                     state = state * parent.levels.len() + position;
                 }
                 table.row_mut(state).assign(&ArrayView1::from(values));
             }
-            _ => refuse!("a row in the table of {name:?} has the wrong length. Give one level for each parent, and {levels} probabilities"),
+            _ => refuse!(
+                "a row in the table of {name:?} has the wrong length. Give one level for each parent, and {levels} probabilities"
+            ),
         }
     }
-    if !table.rows().into_iter().all(|row| row.iter().all(|&value| value >= 0.0) && (row.sum() - 1.0).abs() <= SUM_TOLERANCE) {
-        refuse!("the table of {name:?} lacks a row, or has one that does not sum to 1. Give probabilities for every state of its parents");
+    if !table
+        .rows()
+        .into_iter()
+        .all(|row| row.iter().all(|&value| value >= 0.0) && (row.sum() - 1.0).abs() <= SUM_TOLERANCE)
+    {
+        refuse!(
+            "the table of {name:?} lacks a row, or has one that does not sum to 1. Give probabilities for every state of its parents"
+        );
     }
     Ok(table)
 }

@@ -72,7 +72,8 @@ impl Dag {
     /// Parents before children. Variables on or below a cycle are missing.
     pub fn topological_order(&self) -> Vec<Var> {
         let mut waiting: Vec<usize> = self.parents.iter().map(VarSet::len).collect();
-        let mut order: Vec<Var> = self.families().filter(|(_, parents)| parents.is_empty()).map(|(var, _)| var).collect();
+        let mut order: Vec<Var> =
+            self.families().filter(|(_, parents)| parents.is_empty()).map(|(var, _)| var).collect();
         let mut next = 0;
         while let Some(&var) = order.get(next) {
             next += 1;

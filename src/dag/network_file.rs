@@ -19,7 +19,10 @@ pub fn read_structure(path: &Path, table: &Table) -> Result<Dag> {
     let index: HashMap<&str, Var> = table.vars().map(|var| (table.name(var), var)).collect();
     let find = |name: &String| match index.get(name.as_str()).or_else(|| index.get(spreadsheet::unescape(name))) {
         Some(&var) => Ok(var),
-        None => refuse!("{} names {name:?}, which is no variable of the table. Check its spelling, and that the column was not left out", path.display()),
+        None => refuse!(
+            "{} names {name:?}, which is no variable of the table. Check its spelling, and that the column was not left out",
+            path.display()
+        ),
     };
     let mut parents = vec![Vec::new(); table.variables()];
     for (child, names) in &families {
@@ -31,7 +34,8 @@ pub fn read_structure(path: &Path, table: &Table) -> Result<Dag> {
             }
         }
     }
-    checked_dag(parents.iter().map(Vec::as_slice), |var| table.name(var)).map_err(|cause| Error::Input(format!("{}: {cause}", path.display())))
+    checked_dag(parents.iter().map(Vec::as_slice), |var| table.name(var))
+        .map_err(|cause| Error::Input(format!("{}: {cause}", path.display())))
 }
 
 fn from_bif(path: &Path) -> Result<Families> {
@@ -46,12 +50,16 @@ fn from_csv(path: &Path) -> Result<Families> {
     let (child, parents, are_lists) = match (column("to").zip(column("from")), column("child").zip(column("parents"))) {
         (Some((to, from)), _) => (to, from, false),
         (None, Some((child, parents))) => (child, parents, true),
-        (None, None) => refuse!("{} is no network. Give a .bif file, or a CSV with the header from,to or child,parents", path.display()),
+        (None, None) => refuse!(
+            "{} is no network. Give a .bif file, or a CSV with the header from,to or child,parents",
+            path.display()
+        ),
     };
     let mut families = Families::new();
     while records.next_row()? {
         let cell = |column: usize| records.text(&records.cells()[column]);
-        let names = if are_lists { split_names(spreadsheet::unescape(cell(parents)?)) } else { vec![cell(parents)?.into()] };
+        let names =
+            if are_lists { split_names(spreadsheet::unescape(cell(parents)?)) } else { vec![cell(parents)?.into()] };
         families.push((cell(child)?.into(), names));
     }
     Ok(families)
@@ -60,10 +68,17 @@ fn from_csv(path: &Path) -> Result<Families> {
 /// Names separated by spaces; one that holds a space or a quote is quoted as in CSV.
 pub fn join_names<'a>(names: impl Iterator<Item = &'a str>) -> String {
     let needs_quotes = |name: &str| name.contains(|letter: char| letter.is_whitespace() || letter == '"');
-    names.map(|name| if needs_quotes(name) { format!("\"{}\"", name.replace('"', "\"\"")) } else { name.into() }).join(" ")
+    names
+        .map(|name| if needs_quotes(name) { format!("\"{}\"", name.replace('"', "\"\"")) } else { name.into() })
+        .join(" ")
 }
 
 fn split_names(list: &str) -> Vec<String> {
-    let reader = csv::ReaderBuilder::new().delimiter(b' ').has_headers(false).flexible(true).from_reader(list.as_bytes());
-    reader.into_records().flatten().flat_map(|names| names.iter().filter(|name| !name.is_empty()).map(String::from).collect_vec()).collect()
+    let reader =
+        csv::ReaderBuilder::new().delimiter(b' ').has_headers(false).flexible(true).from_reader(list.as_bytes());
+    reader
+        .into_records()
+        .flatten()
+        .flat_map(|names| names.iter().filter(|name| !name.is_empty()).map(String::from).collect_vec())
+        .collect()
 }

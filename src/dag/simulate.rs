@@ -20,7 +20,9 @@ impl<'a> Simulator<'a> {
         for &var in &self.order {
             let node = &nodes[usize::from(var)];
             let parents = node.parents.iter().map(|&parent| usize::from(parent));
-            let chances = node.probabilities.row(parents.fold(0, |state, parent| state * nodes[parent].levels.len() + self.row[parent]));
+            let chances = node
+                .probabilities
+                .row(parents.fold(0, |state, parent| state * nodes[parent].levels.len() + self.row[parent]));
             let mut left = rng.random::<f64>() * chances.sum();
             for (level, &chance) in chances.iter().enumerate().filter(|&(_, &chance)| chance > 0.0) {
                 self.row[usize::from(var)] = level;

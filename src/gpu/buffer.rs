@@ -19,7 +19,14 @@ impl GrowingBuffer {
     }
 
     fn of_size(gpu: &Gpu, usage: BufferUsages, size: u64) -> Self {
-        Self { buffer: gpu.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false }) }
+        Self {
+            buffer: gpu.device.create_buffer(&wgpu::BufferDescriptor {
+                label: None,
+                size,
+                usage,
+                mapped_at_creation: false,
+            }),
+        }
     }
 
     /// Returns whether the buffer had to be replaced, which loses its contents.
@@ -69,7 +76,9 @@ impl Readback {
     pub fn read<T>(&mut self, gpu: &Gpu, read: impl FnOnce(&[u32]) -> T) -> Result<T> {
         let Pending { bytes, submission, mapped } = self.pending.take().expect("work was submitted");
         gpu.check()?;
-        gpu.device.poll(wgpu::PollType::Wait { submission_index: submission, timeout: Some(PATIENCE) }).map_err(failure)?;
+        gpu.device
+            .poll(wgpu::PollType::Wait { submission_index: submission, timeout: Some(PATIENCE) })
+            .map_err(failure)?;
         mapped.recv_timeout(PATIENCE).map_err(failure)?.map_err(failure)?;
         let value = read(bytemuck::cast_slice(&self.staging.buffer.get_mapped_range(..bytes).map_err(failure)?));
         self.staging.buffer.unmap();

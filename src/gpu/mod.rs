@@ -53,7 +53,9 @@ impl Adapter {
         let on_error = Arc::clone(&fault);
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| drop(on_error.set(error.to_string()))));
         let on_loss = Arc::clone(&fault);
-        device.set_device_lost_callback(move |_, message| drop(on_loss.set(format!("the device was lost {message}").trim_end().into())));
+        device.set_device_lost_callback(move |_, message| {
+            drop(on_loss.set(format!("the device was lost {message}").trim_end().into()))
+        });
         Ok(Gpu { device, queue, name: self.name(), fault })
     }
 }
@@ -92,16 +94,29 @@ impl Gpu {
             layout: None,
             module: &self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
             entry_point: label,
-            compilation_options: wgpu::PipelineCompilationOptions { zero_initialize_workgroup_memory: false, ..Default::default() },
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
             cache: None,
         })
     }
 
     /// Records one dispatch, with `buffers` at bindings 0, 1 and so on.
-    pub fn dispatch(&self, encoder: &mut wgpu::CommandEncoder, pipeline: &wgpu::ComputePipeline, buffers: &[&wgpu::Buffer], grid: [u32; 2]) {
-        let entries: Vec<_> = (0..).zip(buffers).map(|(binding, buffer)| wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() }).collect();
+    pub fn dispatch(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        pipeline: &wgpu::ComputePipeline,
+        buffers: &[&wgpu::Buffer],
+        grid: [u32; 2],
+    ) {
+        let entries: Vec<_> = (0..)
+            .zip(buffers)
+            .map(|(binding, buffer)| wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() })
+            .collect();
         let layout = &pipeline.get_bind_group_layout(0);
-        let bindings = self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries });
+        let bindings =
+            self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries });
         let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
         pass.set_pipeline(pipeline);
         pass.set_bind_group(0, &bindings, &[]);
@@ -115,7 +130,10 @@ pub fn for_test(test: &str) -> Option<Gpu> {
     use std::io::Write;
     let gpu = adapters().first().map(|adapter| adapter.open().unwrap());
     if gpu.is_none() {
-        assert!(std::env::var("HSMHS_REQUIRE_GPU").as_deref() != Ok("1"), "HSMHS_REQUIRE_GPU=1, but there is no adapter");
+        assert!(
+            std::env::var("HSMHS_REQUIRE_GPU").as_deref() != Ok("1"),
+            "HSMHS_REQUIRE_GPU=1, but there is no adapter"
+        );
         // Written directly, since the test harness hides what a passing test prints.
         writeln!(std::io::stderr(), "SKIPPED {test}: no GPU adapter").unwrap();
     }

@@ -6,12 +6,15 @@
 
 use super::estimate::Estimates;
 use super::history::{Batch, History};
+use super::stop::{LEAST_EFFECTIVE_SIZE, StopRule};
 use crate::clock::{Clock, Cut};
 use crate::error::{Error, Result};
-use crate::tune;
 
 /// Batches in an epoch, and the fewest that the stop rule trusts. Sampling keeps under twice as many.
 const BATCHES: usize = 16;
+
+/// Burn-in ends with the first epoch, after the very first, whose errors are all below this.
+const SETTLED_ERROR: f64 = 0.035;
 
 pub trait Sampler {
     /// Moves every chain of every population, and counts the cold ones.
@@ -24,25 +27,6 @@ pub trait Sampler {
     fn adapt(&mut self, epoch: &Estimates) -> Result<()>;
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct StopRule {
-    /// Every probability is to be this close to the truth, all together, 19 runs in 20.
-    pub precision: f64,
-    /// Run exactly this many sweeps, whatever the precision.
-    pub sweeps: Option<u64>,
-}
-
-impl StopRule {
-    /// The precision that these estimates have.
-    pub fn reached(estimates: &Estimates) -> f64 {
-        (tune("Z", 3.5) * estimates.largest_error()).min(1.0)
-    }
-
-    fn is_met(&self, estimates: &Estimates) -> bool {
-        Self::reached(estimates) <= self.precision && estimates.least_effective_size() >= tune("MINESS", 100.0)
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
     Precision,
@@ -53,9 +37,17 @@ pub enum Stop {
 #[derive(Clone, Copy, Debug)]
 pub enum Progress {
     /// Scoring parent sets of this size; `done` runs from 0 to 1.
-    Scoring { parents: usize, done: f64 },
-    BurnIn { sweeps: u64 },
-    Sampling { sweeps: u64, reached: f64 },
+    Scoring {
+        parents: usize,
+        done: f64,
+    },
+    BurnIn {
+        sweeps: u64,
+    },
+    Sampling {
+        sweeps: u64,
+        reached: f64,
+    },
 }
 
 /// What a run of the chains came to.
@@ -79,12 +71,22 @@ struct Driver<'a, S> {
     burn_in_sweeps: Option<u64>,
     last_epoch: Option<Estimates>,
     /// The least effective size when the sample was half as long.
-    earlier_size: f64,
+    earlier_size: Option<f64>,
 }
 
 pub fn drive(sampler: &mut impl Sampler, rule: StopRule, clock: &Clock, progress: &dyn Fn(Progress)) -> Result<Chains> {
     let history = History::default();
-    let mut driver = Driver { sampler, rule, clock, history, sweeps: 0, batch_sweeps: 1, burn_in_sweeps: None, last_epoch: None, earlier_size: 0.0 };
+    let mut driver = Driver {
+        sampler,
+        rule,
+        clock,
+        history,
+        sweeps: 0,
+        batch_sweeps: 1,
+        burn_in_sweeps: None,
+        last_epoch: None,
+        earlier_size: None,
+    };
     let stop = match driver.run(progress) {
         Err(Error::Cut(cut)) => Stop::Cut(cut),
         other => other?,
@@ -127,11 +129,12 @@ impl<S: Sampler> Driver<'_, S> {
         }
     }
 
-    /// Twice the draws should be worth twice as much. If they are worth no more, and still little,
-    /// the chains have met something that burn-in did not, and the sample becomes one more epoch.
+    /// Twice the draws should be worth twice as much. If they are still worth little, or no more
+    /// than before, the chains have met something that burn-in did not, and the sample becomes one more epoch.
     fn review(&mut self, size: f64) -> Result<()> {
-        if size < tune("REVIEW", 1.0) * std::mem::replace(&mut self.earlier_size, size).min(tune("MINESS", 100.0)) {
-            (self.burn_in_sweeps, self.earlier_size) = (None, 0.0);
+        let earlier = self.earlier_size.replace(size);
+        if earlier.is_some_and(|earlier| size < earlier.clamp(LEAST_EFFECTIVE_SIZE / 4.0, LEAST_EFFECTIVE_SIZE)) {
+            (self.burn_in_sweeps, self.earlier_size) = (None, None);
             self.end_epoch()?;
         }
         Ok(())
@@ -139,8 +142,7 @@ impl<S: Sampler> Driver<'_, S> {
 
     fn end_epoch(&mut self) -> Result<()> {
         let epoch = Estimates::new(&std::mem::take(&mut self.history));
-        if tune("V", 0.0) > 0.0 { eprintln!("epoch at {} sweeps {:.2}s: error {:.3} spread {:.3}", self.sweeps, self.clock.seconds(), epoch.largest_error(), epoch.largest_spread()); }
-        let settled = self.last_epoch.is_some() && epoch.largest_error() <= tune("SETTLED", 0.05);
+        let settled = self.last_epoch.is_some() && epoch.largest_error() <= SETTLED_ERROR;
         self.sampler.adapt(self.last_epoch.insert(epoch))?;
         if settled {
             self.burn_in_sweeps = Some(self.sweeps);
@@ -158,7 +160,8 @@ impl<S: Sampler> Driver<'_, S> {
         }
         let latest = (self.history.len() >= 2).then(|| Estimates::new(&self.history));
         // A run that the clock cut has failed every check; one more, at a random moment, adds nothing.
-        let converged = trusted && !matches!(stop, Stop::Cut(_)) && latest.as_ref().is_some_and(|latest| self.rule.is_met(latest));
+        let converged =
+            trusted && !matches!(stop, Stop::Cut(_)) && latest.as_ref().is_some_and(|latest| self.rule.is_met(latest));
         let estimates = self.last_epoch.into_iter().chain(latest).max_by_key(|estimates| estimates.draws);
         Chains { estimates, converged, stop, sweeps: self.sweeps, burn_in_sweeps: self.burn_in_sweeps }
     }

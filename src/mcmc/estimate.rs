@@ -1,7 +1,6 @@
 //! Probabilities with standard errors, from batch means and from the populations' agreement.
 
 use super::history::{Event, History};
-use crate::tune;
 use hashbrown::HashMap;
 
 /// Populations disagree about an event when their variance is this many times what the batches
@@ -55,17 +54,19 @@ impl Estimates {
                 sums.count += count;
                 sums.over_populations += (count as f64).powi(2) / population_draws as f64;
                 sums.seen_by += 1;
-                sums.extremes = Some(sums.extremes.map_or((count, count), |(low, high)| (low.min(count), high.max(count))));
+                sums.extremes =
+                    Some(sums.extremes.map_or((count, count), |(low, high)| (low.min(count), high.max(count))));
             }
         }
         let populations = history.populations.len();
         let draws = population_draws * populations as u64;
         let estimate = |(event, sums): (Event, Moments)| {
             let probability = sums.count as f64 / draws as f64;
-            let within = (sums.over_batches - sums.over_populations).max(0.0) / (populations * (history.len() - 1)).max(1) as f64;
+            let within = (sums.over_batches - sums.over_populations).max(0.0)
+                / (populations * (history.len() - 1)).max(1) as f64;
             let between = (sums.over_populations - sums.count as f64 * probability).max(0.0) / (populations - 1) as f64;
             // Chains stuck in different modes each look converged; only `between` sees them.
-            let variance = if between > tune("F", DISAGREEMENT) * within { between } else { within };
+            let variance = if between > DISAGREEMENT * within { between } else { within };
             let (low, high) = sums.extremes.unwrap_or_default();
             let spread = (high - if sums.seen_by < populations { 0 } else { low }) as f64 / population_draws as f64;
             Estimate { event, probability, error: (variance / draws as f64).sqrt(), spread }
@@ -80,7 +81,9 @@ impl Estimates {
     }
 
     pub fn probability(&self, event: Event) -> f64 {
-        self.events.binary_search_by_key(&event, |estimate| estimate.event).map_or(0.0, |found| self.events[found].probability)
+        self.events
+            .binary_search_by_key(&event, |estimate| estimate.event)
+            .map_or(0.0, |found| self.events[found].probability)
     }
 
     pub fn largest_error(&self) -> f64 {
@@ -94,7 +97,8 @@ impl Estimates {
     /// How many independent draws one population is worth, for the event that mixes worst.
     pub fn least_effective_size(&self) -> f64 {
         let uncertain = self.iter().filter(|estimate| estimate.error > 0.0);
-        let sizes = uncertain.map(|estimate| estimate.probability * (1.0 - estimate.probability) / estimate.error.powi(2));
+        let sizes =
+            uncertain.map(|estimate| estimate.probability * (1.0 - estimate.probability) / estimate.error.powi(2));
         sizes.fold(self.draws as f64, f64::min) / self.populations as f64
     }
 }

@@ -1,7 +1,10 @@
 //! MC3: the chain on rung r targets prior · likelihood^β(r), and neighbours exchange rungs.
 
 use super::{Rate, Stream, accept};
-use crate::tune;
+
+/// The lowest β, and the share of swaps that the spacing aims for above it.
+const HOTTEST: f64 = 0.5;
+const SWAP_RATE: f64 = 0.35;
 
 #[derive(Clone, Debug)]
 pub struct Ladder {
@@ -19,8 +22,9 @@ impl Ladder {
     }
 
     fn spaced(cold: usize, heated: usize, spacing: f64) -> Self {
-        let spacing = spacing.min(-libm::log(tune("HOT", 0.5)) / heated.max(1) as f64);
-        let heats = (0..cold + heated).map(|rung| libm::exp(-spacing * (rung + 1).saturating_sub(cold) as f64)).collect();
+        let spacing = spacing.min(-libm::log(HOTTEST) / heated.max(1) as f64);
+        let heats =
+            (0..cold + heated).map(|rung| libm::exp(-spacing * (rung + 1).saturating_sub(cold) as f64)).collect();
         Self { heats, cold, spacing }
     }
 
@@ -36,14 +40,21 @@ impl Ladder {
     #[must_use]
     pub fn adapted(&self, swaps: Rate) -> Self {
         let rejected = (1.0 - swaps.fraction()).max(0.01);
-        let factor = ((1.0 - tune("SWAP", 0.35)) / rejected).min(2.0);
+        let factor = ((1.0 - SWAP_RATE) / rejected).min(2.0);
         Self::spaced(self.cold, self.heats.len() - self.cold, self.spacing * factor * factor)
     }
 
     /// Offers a swap to every second pair of neighbours; `round` alternates even and odd pairs.
     ///
     /// `on_rung` names the chain on each rung. Only those names move, never the chains' states.
-    pub fn swap(&self, round: u64, on_rung: &mut [usize], log_likelihood: impl Fn(usize) -> f64, rng: &mut Stream, rate: &mut Rate) {
+    pub fn swap(
+        &self,
+        round: u64,
+        on_rung: &mut [usize],
+        log_likelihood: impl Fn(usize) -> f64,
+        rng: &mut Stream,
+        rate: &mut Rate,
+    ) {
         for rung in ((round % 2) as usize..self.heats.len() - 1).step_by(2) {
             let gap = self.heats[rung] - self.heats[rung + 1];
             let accepted = accept(gap * (log_likelihood(on_rung[rung + 1]) - log_likelihood(on_rung[rung])), rng);

@@ -4,11 +4,13 @@ mod driver;
 mod estimate;
 mod history;
 mod ladder;
+mod stop;
 
-pub use driver::{Chains, Progress, Sampler, Stop, StopRule, drive};
+pub use driver::{Chains, Progress, Sampler, Stop, drive};
 pub use estimate::{Estimate, Estimates};
 pub use history::{Batch, Event};
 pub use ladder::Ladder;
+pub use stop::StopRule;
 
 use rand::{RngExt, SeedableRng};
 
@@ -23,7 +25,7 @@ pub fn stream(seed: u64, id: u64) -> Stream {
 
 /// The Metropolis-Hastings decision. `libm` gives the same bits on every platform.
 pub fn accept(log_ratio: f64, rng: &mut impl rand::Rng) -> bool {
- log_ratio >= 0.0 || rng.random::<f64>() < libm::exp(log_ratio)
+    log_ratio >= 0.0 || rng.random::<f64>() < libm::exp(log_ratio)
 }
 
 /// How often something was tried, and how often it changed the state.

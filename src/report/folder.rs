@@ -24,8 +24,11 @@ impl Folder {
     /// Makes `STEM-N` in the working directory, with N past every number in use.
     pub fn numbered(data: &Path) -> Result<Self> {
         let stem = data.file_stem().filter(|&stem| stem != "-").map_or("run".into(), |stem| stem.to_string_lossy());
-        let number_of = |entry: std::fs::DirEntry| entry.file_name().to_str()?.strip_prefix(&*stem)?.strip_prefix('-')?.parse::<u32>().ok();
-        let mut number = u64::from(std::fs::read_dir(".").into_iter().flatten().flatten().filter_map(number_of).max().unwrap_or(0));
+        let number_of = |entry: std::fs::DirEntry| {
+            entry.file_name().to_str()?.strip_prefix(&*stem)?.strip_prefix('-')?.parse::<u32>().ok()
+        };
+        let mut number =
+            u64::from(std::fs::read_dir(".").into_iter().flatten().flatten().filter_map(number_of).max().unwrap_or(0));
         loop {
             number += 1;
             let path = PathBuf::from(format!("{stem}-{number}"));
@@ -39,14 +42,23 @@ impl Folder {
 
     pub fn at(path: &Path, overwrite: bool, data: &Path) -> Result<Self> {
         for file in OWN_FILES.map(|name| path.join(name)).iter().filter(|file| file.symlink_metadata().is_ok()) {
-            if file.is_dir() || file.canonicalize().is_ok_and(|file| data.canonicalize().is_ok_and(|data| data == file)) {
-                refuse!("{} is not an earlier result, and would be replaced by one. Choose another folder with --out", file.display());
+            if file.is_dir() || file.canonicalize().is_ok_and(|file| data.canonicalize().is_ok_and(|data| data == file))
+            {
+                refuse!(
+                    "{} is not an earlier result, and would be replaced by one. Choose another folder with --out",
+                    file.display()
+                );
             } else if !overwrite {
-                refuse!("{} already holds results. Choose another folder with --out, or replace them with --overwrite", path.display());
+                refuse!(
+                    "{} already holds results. Choose another folder with --out, or replace them with --overwrite",
+                    path.display()
+                );
             }
         }
         let folder = Self { path: path.into(), overwrite, created: !path.exists(), staged: Vec::new() };
-        std::fs::create_dir_all(path).and_then(|()| folder.temporary_file()).map_err(|cause| unwritable(path, cause))?;
+        std::fs::create_dir_all(path)
+            .and_then(|()| folder.temporary_file())
+            .map_err(|cause| unwritable(path, cause))?;
         Ok(folder)
     }
 
@@ -80,7 +92,8 @@ impl Folder {
     pub fn publish(mut self) -> Result<PathBuf> {
         let is_replaced = |name: &str| self.overwrite && self.staged.iter().any(|&(staged, _)| staged == name);
         if OWN_FILES.iter().any(|name| self.path.join(name).exists() && !is_replaced(name)) {
-            self.path = tempfile::Builder::new().prefix("run-").tempdir_in(&self.path).map_err(self.failure(""))?.keep();
+            self.path =
+                tempfile::Builder::new().prefix("run-").tempdir_in(&self.path).map_err(self.failure(""))?.keep();
         }
         for (name, file) in std::mem::take(&mut self.staged) {
             file.persist(self.path.join(name)).map_err(|error| self.failure(name)(error.error))?;

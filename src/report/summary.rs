@@ -92,7 +92,13 @@ impl<'a> Summary<'a> {
     }
 
     #[must_use]
-    pub fn with_results(self, table: &'a Table, columns: &'a [ColumnReport], scorer: Usage, posterior: Option<&'a Posterior>) -> Self {
+    pub fn with_results(
+        self,
+        table: &'a Table,
+        columns: &'a [ColumnReport],
+        scorer: Usage,
+        posterior: Option<&'a Posterior>,
+    ) -> Self {
         let names = |vars: &[crate::dag::Var]| vars.iter().map(|&var| table.name(var)).collect();
         let binding = posterior.and_then(|posterior| posterior.binding_caps.as_ref());
         Self {
@@ -100,7 +106,8 @@ impl<'a> Summary<'a> {
             backend: if scorer.gpu_sets > 0 { Backend::Gpu } else { Backend::Cpu },
             rows: table.rows(),
             best_log_score: posterior.map(|posterior| posterior.best_log_score),
-            binding_caps: binding.map(|caps| BindingCaps { max_parents: names(&caps.max_parents), max_cells: names(&caps.max_cells) }),
+            binding_caps: binding
+                .map(|caps| BindingCaps { max_parents: names(&caps.max_parents), max_cells: names(&caps.max_cells) }),
             diagnostics: posterior.map(|posterior| &posterior.diagnostics),
             scorer,
             columns,

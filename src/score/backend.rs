@@ -30,7 +30,9 @@ impl Hardware {
         let required_gpu = match (backend == Backend::Gpu).then(gpu::adapters).as_deref() {
             None => None,
             Some([best, ..]) => Some(best.open()?),
-            Some([]) => refuse!("--backend gpu found no adapter. Install a Vulkan, Metal or DirectX 12 driver, or use --backend cpu"),
+            Some([]) => refuse!(
+                "--backend gpu found no adapter. Install a Vulkan, Metal or DirectX 12 driver, or use --backend cpu"
+            ),
         };
         Ok(Self { backend, required_gpu, shards })
     }

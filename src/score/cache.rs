@@ -28,14 +28,14 @@ pub struct Cache {
     rows: usize,
     empty_set: Score,
     /// The cache starts afresh at this size. Scores are exact, so that costs only time.
- most_sets: usize,
+    most_sets: usize,
     scores: HashMap<VarSet, Score>,
 }
 
 impl Cache {
     pub fn new(statistic: Statistic, rows: usize) -> Self {
         let most_sets = (rows * SETS_PER_ROW).min(sets_that_fit()).max(FEWEST_SETS);
- Self { statistic, rows, most_sets, empty_set: terms::of_empty_set(statistic, rows), scores: HashMap::new() }
+        Self { statistic, rows, most_sets, empty_set: terms::of_empty_set(statistic, rows), scores: HashMap::new() }
     }
 
     #[inline]
@@ -61,9 +61,8 @@ impl Cache {
 
     /// Scores `sets`, which may repeat, in as few batches as can be.
     pub fn fill(&mut self, mut sets: Vec<VarSet>, scorer: &mut dyn Scorer, clock: &Clock) -> Result<()> {
-        
         sets.retain(|set| !set.is_empty());
- sets.par_sort_unstable();
+        sets.par_sort_unstable();
         sets.dedup();
         for batch in sets.chunks(sets_per_batch(self.rows)) {
             clock.check()?;

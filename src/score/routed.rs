@@ -6,7 +6,7 @@ use std::sync::mpsc;
 use std::time::Instant;
 
 /// Opening a device takes about a tenth of a second, so shorter jobs never try.
-const CPU_SECONDS_BEFORE_OPENING: f64 = 0.25;
+const CPU_SECONDS_BEFORE_OPENING: f64 = 0.5;
 
 /// The slower side is timed again once the faster has worked this many times as long.
 const RETRY_RATIO: f64 = 50.0;

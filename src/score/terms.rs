@@ -113,7 +113,12 @@ impl Terms {
     #[inline]
     pub fn row(&self, cells: u64) -> TermRow<'_> {
         let offset = self.offsets[&cells];
-        TermRow { statistic: self.statistic, cells, offset, tabulated: &self.values[offset..offset + self.row_len(cells)] }
+        TermRow {
+            statistic: self.statistic,
+            cells,
+            offset,
+            tabulated: &self.values[offset..offset + self.row_len(cells)],
+        }
     }
 
     /// Every tabulated term. It only grows while [`Self::generation`] stays the same.

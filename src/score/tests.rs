@@ -43,11 +43,16 @@ fn the_cpu_matches_the_definition() {
         let fans = random_fans(&table, 40, rows as u64);
         let mut scorer = CpuScorer::new(Arc::clone(&table), None);
         for statistic in [BDEU, Statistic::CountLogCount] {
-            let sets = fans.iter().flat_map(|fan| fan.extras.clone().map(|extra| fan.base.iter().chain([extra]).collect_vec()));
+            let sets = fans
+                .iter()
+                .flat_map(|fan| fan.extras.clone().map(|extra| fan.base.iter().chain([extra]).collect_vec()));
             for (vars, score) in sets.zip_eq(scorer.score(statistic, &fans).unwrap()) {
                 // Each occupied cell is rounded by at most half a unit.
                 let tolerance = (rows + 1) as f64 * 0.5 / UNITS_PER_NAT;
-                assert!((nats(score) - by_definition(&table, statistic, &vars)).abs() <= tolerance, "{vars:?}, {rows} rows");
+                assert!(
+                    (nats(score) - by_definition(&table, statistic, &vars)).abs() <= tolerance,
+                    "{vars:?}, {rows} rows"
+                );
             }
         }
     }
@@ -74,7 +79,11 @@ fn the_shaders_give_the_cpus_bits() {
             let mut shaders = GpuScorer::new(gpu.clone(), Arc::clone(&table), shards).unwrap();
             for (seed, statistic) in [(1, BDEU), (2, BDEU), (3, Statistic::CountLogCount)] {
                 let fans = random_fans(&table, fans, seed);
-                assert_eq!(shaders.score(statistic, &fans).unwrap(), cpu.score(statistic, &fans).unwrap(), "{rows} rows, {shards:?} shards");
+                assert_eq!(
+                    shaders.score(statistic, &fans).unwrap(),
+                    cpu.score(statistic, &fans).unwrap(),
+                    "{rows} rows, {shards:?} shards"
+                );
             }
         }
     }
@@ -109,7 +118,8 @@ fn a_lost_device_or_a_failed_allocation_moves_the_work_to_the_cpu() {
         let Some(gpu) = for_test("a_lost_device_or_a_failed_allocation_moves_the_work_to_the_cpu") else { return };
         let table = Table::random(&LEVELS, 500, 0.5, 8);
         let fans = random_fans(&table, 20, 9);
-        let mut scorer = RoutedScorer::gpu_first(CpuScorer::new(Arc::clone(&table), None), GpuScorer::new(gpu.clone(), table, None));
+        let mut scorer =
+            RoutedScorer::gpu_first(CpuScorer::new(Arc::clone(&table), None), GpuScorer::new(gpu.clone(), table, None));
         let before = scorer.score(BDEU, &fans).unwrap();
         assert_eq!((scorer.usage().cpu_sets, scorer.usage().gpu_failure), (0, None));
         fault(&gpu);
@@ -141,13 +151,15 @@ impl Scorer for Timed {
 #[test]
 fn auto_opens_the_gpu_for_a_long_job_and_gives_it_the_large_batches() {
     let cpu = Timed { latency: Duration::ZERO, per_set: Duration::from_micros(300), sets: 0 };
-    let mut scorer = RoutedScorer::faster(cpu, || Some(Box::new(Timed { latency: Duration::from_millis(20), per_set: Duration::ZERO, sets: 0 })));
+    let mut scorer = RoutedScorer::faster(cpu, || {
+        Some(Box::new(Timed { latency: Duration::from_millis(20), per_set: Duration::ZERO, sets: 0 }))
+    });
     let mut gpu_sets_in = |batches: u64, sets: Var| {
         let before = scorer.usage().gpu_sets;
         (0..batches).for_each(|_| drop(scorer.score(BDEU, &[Fan { base: VarSet::EMPTY, extras: 0..sets }])));
         (scorer.usage().gpu_sets - before) / u64::from(sets)
     };
-    assert_eq!(gpu_sets_in(1, 1000), 0);
+    assert_eq!(gpu_sets_in(2, 1000), 0);
     assert!(gpu_sets_in(12, 1000) >= 8);
     assert!(gpu_sets_in(30, 1) <= 8);
 }
@@ -162,7 +174,8 @@ fn every_shader_translates_to_spirv_msl_and_hlsl() {
     }
     for (source, entry_point) in [(gpu::COUNT_SHADER, "count"), (gpu::SCORE_SHADER, "score")] {
         let module = naga::front::wgsl::parse_str(source).unwrap();
-        let mut validator = naga::valid::Validator::new(naga::valid::ValidationFlags::all(), naga::valid::Capabilities::empty());
+        let mut validator =
+            naga::valid::Validator::new(naga::valid::ValidationFlags::all(), naga::valid::Capabilities::empty());
         let info = validator.validate(&module).unwrap();
 
         assert_eq!(spv::write_vec(&module, &info, &spv::Options::default(), None).unwrap()[0], 0x0723_0203);
@@ -170,7 +183,8 @@ fn every_shader_translates_to_spirv_msl_and_hlsl() {
         let (_, translation) = msl::write_string(&module, &info, &options, &Default::default()).unwrap();
         assert!(translation.entry_point_names[0].as_ref().unwrap().starts_with(entry_point));
         let mut text = String::new();
-        let reflection = hlsl::Writer::new(&mut text, &Default::default(), &Default::default()).write(&module, &info, None).unwrap();
+        let reflection =
+            hlsl::Writer::new(&mut text, &Default::default(), &Default::default()).write(&module, &info, None).unwrap();
         assert!(reflection.entry_point_names[0].as_ref().unwrap().starts_with(entry_point));
     }
 }

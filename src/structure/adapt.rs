@@ -1,12 +1,11 @@
 //! What burn-in learns from the families that the chains held.
 
+use super::Work;
 use super::tables::{Find, Pool, Tables};
 use super::target::Target;
-use super::Work;
 use crate::dag::{Var, VarSet};
 use crate::error::Result;
 use crate::score::{Cache, nats};
-use crate::tune;
 use hashbrown::HashMap;
 use itertools::Itertools;
 
@@ -19,6 +18,11 @@ const MOST_FAMILIES: usize = 1 << 19;
 
 /// A parent set this large, outside the tables, takes many steps to leave.
 const DEEP_PARENTS: usize = 4;
+
+const COMMON_SHARE: f64 = 0.003;
+
+/// About what 40 rare rows among 2,000 cost.
+const LITTLE_LEFT_NATS: f64 = 200.0;
 
 impl Visits {
     pub fn note(&mut self, child: Var, parents: VarSet) {
@@ -36,7 +40,9 @@ impl Shares {
         let visits = populations.flat_map(|visits| visits.0).sorted_unstable();
         let visits = visits.coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1 + b.1)) } else { Err((a, b)) }).collect_vec();
         let per_node = visits.iter().map(|&(_, count)| f64::from(count)).sum::<f64>() / variables as f64;
-        Self(visits.into_iter().map(|((child, parents), count)| (child, parents, f64::from(count) / per_node)).collect())
+        Self(
+            visits.into_iter().map(|((child, parents), count)| (child, parents, f64::from(count) / per_node)).collect(),
+        )
     }
 
     fn at_least(&self, least: f64) -> impl Iterator<Item = (Var, VarSet)> {
@@ -45,7 +51,7 @@ impl Shares {
 
     /// Puts the common families in the pool, and all that were held in its core.
     pub fn teach(&self, pool: &mut Pool, target: &Target, cache: &mut Cache, work: &mut Work) -> Result<()> {
-        let common = || self.at_least(tune("VISIT", 0.003));
+        let common = || self.at_least(COMMON_SHARE);
         let mut misses = Vec::new();
         common().for_each(|(child, parents)| _ = cache.family_or_miss(child, &parents, &mut misses));
         cache.fill(misses, work.scorer, work.clock)?;
@@ -60,11 +66,23 @@ impl Shares {
     pub fn walkers(&self, target: &Target, tables: &Tables) -> Vec<Var> {
         let is_walker = |families: &[(Var, VarSet, f64)]| {
             let table = tables.of(families[0].0);
-            let deep = families.iter().filter(|(_, parents, _)| parents.len() >= DEEP_PARENTS && table.find(parents).is_none());
-            let usual = families.iter().max_by(|a, b| a.2.total_cmp(&b.2)).and_then(|(_, parents, _)| table.find(parents));
-            deep.map(|family| family.2).sum::<f64>() > tune("DEEP", 0.005) || usual.is_some_and(|slot| -nats(table.score(slot)) < tune("RES", 200.0))
+            let deep = families
+                .iter()
+                .filter(|(_, parents, _)| parents.len() >= DEEP_PARENTS && table.find(parents).is_none());
+            let usual =
+                families.iter().max_by(|a, b| a.2.total_cmp(&b.2)).and_then(|(_, parents, _)| table.find(parents));
+            deep.map(|family| family.2).sum::<f64>() > COMMON_SHARE
+                || usual.is_some_and(|slot| -nats(table.score(slot)) < LITTLE_LEFT_NATS)
         };
         let nodes = self.0.chunk_by(|a, b| a.0 == b.0);
-        nodes.filter(|families| target.max_parents > DEEP_PARENTS && is_walker(families)).map(|families| families[0].0).collect()
+        let fewest_cells: u64 =
+            target.table.vars().map(|var| target.table.levels(var) as u64).k_smallest(DEEP_PARENTS + 1).product();
+        let can_go_deep = |child: Var| {
+            target.allows_size(DEEP_PARENTS + 1, fewest_cells.saturating_mul(target.table.levels(child) as u64))
+        };
+        nodes
+            .filter(|families| can_go_deep(families[0].0) && is_walker(families))
+            .map(|families| families[0].0)
+            .collect()
     }
 }

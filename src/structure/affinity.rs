@@ -4,16 +4,19 @@ use super::events::Feature;
 use crate::dag::{Var, VarSet};
 use crate::mcmc::{Estimates, Stream};
 use crate::structure::tables::Tables;
-use crate::tune;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 /// How many tickets a sure neighbour holds in a node's draw.
 const TICKETS: f64 = 16.0;
 
+/// The extra tickets, among the seeds of blocks, of the node whose edge has the largest error.
+const FOCUS: f64 = 6.0;
+
 pub struct Affinity {
     /// Each node's neighbours, repeated by affinity. [`VarSet::PAD`] stands for any node.
     tickets: Vec<Vec<Var>>,
+    /// The nodes that a block can start from, repeated by how slowly their edges mix.
     seeds: Vec<Var>,
 }
 
@@ -21,7 +24,7 @@ impl Affinity {
     fn new(variables: usize, links: impl Iterator<Item = (Var, Var, f64)>) -> Self {
         let mut tickets = vec![vec![VarSet::PAD; 2]; variables];
         for (a, b, adjacency) in links {
-            let count = (TICKETS * libm::pow(adjacency, tune("POW", 0.5))).round() as usize;
+            let count = (TICKETS * adjacency.sqrt()).round() as usize;
             tickets[usize::from(a)].extend(std::iter::repeat_n(b, count));
             tickets[usize::from(b)].extend(std::iter::repeat_n(a, count));
         }
@@ -30,7 +33,9 @@ impl Affinity {
 
     /// Before any draw, a node's neighbours are the members of its best parent sets.
     pub fn from_tables(variables: usize, tables: &Tables) -> Self {
-        let best_sets = |child: Var| tables.of(child).sets().iter().take(4).flat_map(VarSet::iter).map(move |parent| (parent, child, 0.1));
+        let best_sets = |child: Var| {
+            tables.of(child).sets().iter().take(4).flat_map(VarSet::iter).map(move |parent| (parent, child, 0.1))
+        };
         Self::new(variables, (0..variables as Var).flat_map(best_sets))
     }
 
@@ -47,7 +52,9 @@ impl Affinity {
             Feature::Arc(..) => None,
         });
         let largest = epoch.largest_error().max(f64::MIN_POSITIVE);
-        let seeds = (0..).zip(worst).flat_map(|(var, error)| std::iter::repeat_n(var, 1 + (tune("FOCUS", 0.0) * (error / largest).powi(2)).round() as usize));
+        let seeds = (0..).zip(worst).flat_map(|(var, error)| {
+            std::iter::repeat_n(var, 1 + (FOCUS * (error / largest).powi(2)).round() as usize)
+        });
         Self { seeds: seeds.collect(), ..Self::new(variables, links) }
     }
 

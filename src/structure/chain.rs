@@ -18,10 +18,12 @@ pub struct Chain {
 impl Chain {
     /// Starts from `start`, with each parent set thinned to its best subset in the tables.
     pub fn new(start: &Dag, tables: &Tables, rng: Stream) -> Self {
-        let mut chain = Self { dag: Dag::empty(start.variables()), slots: vec![None; start.variables()], log_likelihood: 0, rng };
+        let mut chain =
+            Self { dag: Dag::empty(start.variables()), slots: vec![None; start.variables()], log_likelihood: 0, rng };
         for (child, parents) in start.families() {
             let table = tables.of(child);
-            let slot = table.sets().iter().position(|set| set.is_subset_of(parents)).expect("every table has the empty set");
+            let slot =
+                table.sets().iter().position(|set| set.is_subset_of(parents)).expect("every table has the empty set");
             chain.place(child, slot as Slot, tables);
             chain.log_likelihood += table.score(slot as Slot);
         }

@@ -44,7 +44,9 @@ impl Tally {
     }
 
     pub fn take_batch(&mut self) -> Batch {
-        let both = |([from, to], count): ([Var; 2], u64)| [Feature::Arc(from, to), Feature::Adjacency(from, to)].map(|feature| (feature.into(), count));
+        let both = |([from, to], count): ([Var; 2], u64)| {
+            [Feature::Arc(from, to), Feature::Adjacency(from, to)].map(|feature| (feature.into(), count))
+        };
         let mut counts: Vec<(Event, u64)> = self.arcs.drain().flat_map(both).collect();
         counts.sort_unstable();
         counts.dedup_by(|later, kept| {

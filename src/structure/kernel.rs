@@ -7,7 +7,6 @@ use super::tables::Tables;
 use super::target::Target;
 use crate::mcmc::Ladder;
 
-
 pub struct Kernel {
     pub mix: Mix,
     pub affinity: Affinity,

@@ -1,10 +1,12 @@
 //! How much of each move a sweep makes.
 
 use super::moves::Move;
-use crate::tune;
 use super::target::Target;
-use itertools::Itertools;
 use crate::dag::Var;
+use itertools::Itertools;
+
+/// Five to seven cost about the same for a given error; nine cost more, on hard tables too.
+const BLOCK_SIZE: usize = 6;
 
 #[derive(Clone, Debug)]
 pub struct Mix {
@@ -13,9 +15,9 @@ pub struct Mix {
     /// How many nodes take part in a local step.
     pub local_nodes: usize,
     /// Each local step starts a walk on this many of `walkers`.
- pub walks: usize,
- pub walkers: Vec<Var>,
- pub walk_steps: usize,
+    pub walks: usize,
+    pub walkers: Vec<Var>,
+    pub walk_steps: usize,
     /// After its local step, a sweep makes this many passes. Each ends with swaps and a draw.
     pub passes: usize,
     pub blocks_per_pass: usize,
@@ -27,16 +29,38 @@ pub struct Mix {
 
 impl Mix {
     pub fn for_variables(variables: usize) -> Self {
-        let block_size = variables.min(tune("K", 6.0) as usize);
-        let shares = [(Move::BirthDeath, tune("BD", 13.0) as usize), (Move::Uniform, 1), (Move::Arc, 1), (Move::Substructure, tune("SUB", 1.0) as usize)];
+        let block_size = variables.min(BLOCK_SIZE);
+        let shares = [(Move::BirthDeath, 13), (Move::Uniform, 1), (Move::Arc, 1), (Move::Substructure, 1)];
         Self {
             local_moves: shares.into_iter().flat_map(|(kind, share)| std::iter::repeat_n(kind, share)).collect(),
-            local_nodes: variables, walks: 0, walkers: Vec::new(), walk_steps: 0,
-            passes: tune("PASSES", 4.0) as usize,
-            blocks_per_pass: (variables as f64 * tune("BLOCKS", 1.0) / block_size as f64).ceil() as usize,
+            local_nodes: variables,
+            walks: 0,
+            walkers: Vec::new(),
+            walk_steps: 0,
+            passes: 4,
+            blocks_per_pass: (3 * variables).div_ceil(4 * block_size),
             block_size,
- core_share: tune("CORE", 0.75),
- reversals_per_pass: (variables as f64 * tune("REV", 0.5)) as usize,
+            core_share: 0.75,
+            reversals_per_pass: variables / 2,
+        }
+    }
+
+    /// One move, with just enough of the uniform move to reach every graph.
+    pub fn mostly(kind: Move, variables: usize) -> Self {
+        let usual = Self::for_variables(variables);
+        let uniform = Self {
+            local_moves: vec![Move::Uniform],
+            local_nodes: 2,
+            passes: 1,
+            blocks_per_pass: 0,
+            reversals_per_pass: 0,
+            ..usual
+        };
+        match kind {
+            Move::Walk => Self { walks: 2, walkers: (0..variables as Var).collect(), walk_steps: 8, ..uniform },
+            Move::CoveredReversal => Self { reversals_per_pass: variables, ..uniform },
+            Move::Block => Self { blocks_per_pass: variables.min(4), ..uniform },
+            _ => Self { local_moves: [vec![kind; 9], vec![Move::Uniform]].concat(), local_nodes: variables, ..uniform },
         }
     }
 
@@ -44,9 +68,9 @@ impl Mix {
     #[must_use]
     pub fn with_walkers(&self, more: Vec<Var>, target: &Target) -> Self {
         let walkers = self.walkers.iter().copied().merge(more).dedup().collect_vec();
-        let walks = walkers.len().div_ceil(tune("TURNS", 3.0) as usize).min(target.variables().div_ceil(10));
+        let walks = walkers.len().div_ceil(3).min(target.variables().div_ceil(10));
         // A walk's cost grows with the rows, and the traps that it frees a chain from get rarer.
-        let walk_steps = (tune("STEPS", 64.0) as usize * 4000 / target.table.rows().max(4000)).max(2);
+        let walk_steps = (64 * 4000 / target.table.rows().max(4000)).max(2);
         Self { walkers, walks, walk_steps, ..self.clone() }
     }
 }

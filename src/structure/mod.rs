@@ -16,25 +16,11 @@ mod tables;
 mod target;
 #[cfg(test)]
 mod tests;
+mod work;
 
+pub use mix::Mix;
+pub use moves::Move;
 pub use posterior::{Diagnostics, Edge, Posterior, Settings, sample};
-pub use target::{MOST_PARENTS, Model, Prior};
-
-use crate::clock::Clock;
-use crate::error::Result;
-use crate::mcmc::Progress;
-use crate::score::{Fan, Score, Scorer, Statistic};
-
-/// What every long phase needs.
-pub struct Work<'a> {
-    pub scorer: &'a mut dyn Scorer,
-    pub clock: &'a Clock,
-    pub progress: &'a (dyn Fn(Progress) + Sync),
-}
-
-impl Work<'_> {
-    fn score(&mut self, statistic: Statistic, fans: &[Fan]) -> Result<Vec<Score>> {
-        self.clock.check()?;
-        self.scorer.score(statistic, fans)
-    }
-}
+pub use sampler::NetworkSampler;
+pub use target::{MOST_PARENTS, Model, Prior, Target};
+pub use work::Work;

@@ -12,7 +12,6 @@ use crate::dag::{Dag, Var, VarSet};
 use crate::mcmc::{Rate, Stream};
 use crate::score::{Cache, Score, nats};
 
-
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 use smallvec::SmallVec;
@@ -26,6 +25,12 @@ pub struct Pending {
     pub proposal: Proposal,
 }
 
+pub struct Best {
+    pub log_weight: f64,
+    pub log_likelihood: Score,
+    pub dag: Dag,
+}
+
 pub struct Population {
     pub members: Vec<Chain>,
     /// The member on each rung of the ladder.
@@ -36,14 +41,14 @@ pub struct Population {
     steps: u64,
     swap_rounds: u64,
     /// With their members.
- walks: Vec<(usize, Walk)>,
- pub pending: Vec<Pending>,
+    walks: Vec<(usize, Walk)>,
+    pub pending: Vec<Pending>,
     block_move: BlockMove,
     pub tally: Tally,
     pub rates: [Rate; Move::ALL.len()],
     pub swaps: Rate,
-    /// The graph of the highest likelihood so far.
-    pub best: (Score, Dag),
+    /// The most probable graph at the end of any sweep so far.
+    pub best: Best,
     pub visits: Visits,
 }
 
@@ -55,12 +60,13 @@ impl Population {
             nodes: Vec::new(),
             steps: 0,
             swap_rounds: 0,
-            walks: Vec::new(), pending: Vec::new(),
+            walks: Vec::new(),
+            pending: Vec::new(),
             block_move: BlockMove::default(),
             tally: Tally::default(),
             rates: Default::default(),
             swaps: Rate::default(),
-            best: (members[0].log_likelihood, members[0].dag().clone()),
+            best: Best { log_weight: f64::MIN, log_likelihood: 0, dag: members[0].dag().clone() },
             visits: Visits::default(),
             members,
         }
@@ -77,14 +83,17 @@ impl Population {
         let walkers: Vec<Var> = kernel.mix.walkers.sample(&mut self.rng, kernel.mix.walks).copied().collect();
         for (member, rung) in self.rungs().into_iter().enumerate() {
             let (dag, rng) = self.members[member].dag_and_rng();
-            let walk = |&child: &Var| (member, Walk::new(dag, child, &walkers, kernel.ladder.heats()[rung], kernel.mix.walk_steps, rng));
+            let walk = |&child: &Var| {
+                (member, Walk::new(dag, child, &walkers, kernel.ladder.heats()[rung], kernel.mix.walk_steps, rng))
+            };
             self.walks.extend(walkers.iter().map(walk));
         }
         self.nodes.clear();
         self.nodes.extend(target.table.vars().filter(|var| !walkers.contains(var)));
         let half = self.members.len() / 2;
         let (first, second) = self.members.split_at_mut(half);
-        let (readers, read, offsets) = if self.steps.is_multiple_of(2) { (first, second, [0, half]) } else { (second, first, [half, 0]) };
+        let (readers, read, offsets) =
+            if self.steps.is_multiple_of(2) { (first, second, [0, half]) } else { (second, first, [half, 0]) };
         let others: SmallVec<[&Dag; LANES]> = read.iter().map(Chain::dag).collect();
         let mut step = |member: usize, chain: &mut Chain, others: &[&Dag]| {
             let (mut nodes, _) = self.nodes.partial_shuffle(&mut self.rng, kernel.mix.local_nodes);
@@ -98,7 +107,9 @@ impl Population {
                     Move::Arc => partner().and_then(|other| arc::propose(dag, node, other, others, rng)),
                     Move::Substructure => substructure::propose(dag, node, others, rng),
                     Move::BirthDeath => birth_death::propose(dag, node, rng),
-                    Move::Walk | Move::CoveredReversal | Move::Block => unreachable!("these moves are not drawn from the list"),
+                    Move::Walk | Move::CoveredReversal | Move::Block => {
+                        unreachable!("these moves are not drawn from the list")
+                    }
                 };
                 match proposal.filter(|proposal| proposal.obeys_caps(target)) {
                     Some(mut proposal) => {
@@ -128,19 +139,35 @@ impl Population {
     pub fn advance(&mut self, target: &Target, kernel: &Kernel, cache: &Cache) {
         let rungs = self.rungs();
         // Walks go first, while the graphs still have the descendants that the walks avoided.
-        let walks = self.walks.drain(..).filter_map(|(member, walk)| Some(Pending { member, kind: Move::Walk, proposal: walk.finish(target)? }));
+        let walks = self
+            .walks
+            .drain(..)
+            .filter_map(|(member, walk)| Some(Pending { member, kind: Move::Walk, proposal: walk.finish(target)? }));
         for Pending { member, kind, proposal } in walks.chain(self.pending.drain(..)) {
             let heat = kernel.ladder.heats()[rungs[member]];
-            self.rates[kind as usize].record(proposal.decide(&mut self.members[member], heat, target, &kernel.tables, cache));
+            self.rates[kind as usize].record(proposal.decide(
+                &mut self.members[member],
+                heat,
+                target,
+                &kernel.tables,
+                cache,
+            ));
         }
         for _ in 0..kernel.mix.passes {
             self.pass(kernel);
         }
         if self.steps <= SWEEPS_WITH_EVERY_VISIT || self.steps.is_multiple_of(4) {
-            self.members.iter().flat_map(|chain| chain.dag().families()).for_each(|(child, parents)| self.visits.note(child, *parents));
+            self.members
+                .iter()
+                .flat_map(|chain| chain.dag().families())
+                .for_each(|(child, parents)| self.visits.note(child, *parents));
         }
-        if let Some(leader) = self.members.iter().filter(|chain| chain.log_likelihood > self.best.0).max_by_key(|chain| chain.log_likelihood) {
-            self.best = (leader.log_likelihood, leader.dag().clone());
+        for chain in &self.members {
+            let log_weight = nats(chain.log_likelihood)
+                + chain.dag().families().map(|(_, parents)| target.log_prior(parents.len())).sum::<f64>();
+            if log_weight > self.best.log_weight {
+                self.best = Best { log_weight, log_likelihood: chain.log_likelihood, dag: chain.dag().clone() };
+            }
         }
     }
 
@@ -153,11 +180,13 @@ impl Population {
 
     fn pass(&mut self, kernel: &Kernel) {
         let mut members: SmallVec<[_; LANES]> = self.members.iter_mut().map(Some).collect();
-        let mut by_rung: SmallVec<[_; LANES]> = self.on_rung.iter().filter_map(|&member| members[member].take()).collect();
+        let mut by_rung: SmallVec<[_; LANES]> =
+            self.on_rung.iter().filter_map(|&member| members[member].take()).collect();
         for (chains, weights) in by_rung.chunks_mut(LANES).zip(&kernel.weights) {
             for _ in 0..kernel.mix.blocks_per_pass {
                 let block = kernel.affinity.draw_block(kernel.mix.block_size, &mut self.rng);
-                let menu = Menu { tables: &kernel.tables, weights, core_only: self.rng.random_bool(kernel.mix.core_share) };
+                let menu =
+                    Menu { tables: &kernel.tables, weights, core_only: self.rng.random_bool(kernel.mix.core_share) };
                 self.block_move.step(&block, chains, menu, &mut self.rates[Move::Block as usize]);
             }
         }

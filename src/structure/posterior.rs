@@ -11,7 +11,6 @@ use crate::error::{Error, Result};
 use crate::mcmc::{Chains, Estimates, Ladder, Rate, Stop, StopRule, drive};
 use crate::score::nats;
 use crate::table::Table;
-use crate::tune;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -26,7 +25,16 @@ pub struct Settings {
     pub replicates: usize,
 }
 
-#[derive(Clone, Copy, Debug)]
+impl Settings {
+    pub const DEFAULT_POPULATION: usize = 8;
+    pub const DEFAULT_REPLICATES: usize = 4;
+
+    pub fn new(model: Model, seed: u64, rule: StopRule) -> Self {
+        Self { model, seed, rule, population: Self::DEFAULT_POPULATION, replicates: Self::DEFAULT_REPLICATES }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Edge {
     pub from: Var,
     pub to: Var,
@@ -60,7 +68,7 @@ pub struct Posterior {
     /// Strongest first. Arcs that were never drawn are left out.
     pub edges: Vec<Edge>,
     pub converged: bool,
-    /// The highest log marginal likelihood of any graph met, without the prior.
+    /// The log marginal likelihood of the most probable graph met, without the prior.
     pub best_log_score: f64,
     /// `None` if the run was cut before this could be checked.
     pub binding_caps: Option<caps::Binding>,
@@ -72,10 +80,17 @@ pub struct Posterior {
 /// Returns why the run stopped, and the posterior unless it was cut before it had sampled.
 pub fn sample(table: Arc<Table>, settings: &Settings, work: Work) -> Result<(Stop, Option<Posterior>)> {
     let (target, clock, progress) = (Target::new(table, &settings.model), work.clock, work.progress);
-    let heated = tune("HEATED", (settings.population / 2) as f64) as usize;
+    let heated = (3 * settings.population).div_ceil(8);
     let ladder = Ladder::new(settings.population - heated, heated);
     let work = Work { scorer: work.scorer, clock, progress };
-    let mut sampler = match NetworkSampler::new(&target, work, settings.seed, settings.replicates, ladder, Mix::for_variables(target.variables())) {
+    let mut sampler = match NetworkSampler::new(
+        &target,
+        work,
+        settings.seed,
+        settings.replicates,
+        ladder,
+        Mix::for_variables(target.variables()),
+    ) {
         Err(Error::Cut(cut)) => return Ok((Stop::Cut(cut), None)),
         other => other?,
     };
@@ -83,15 +98,20 @@ pub fn sample(table: Arc<Table>, settings: &Settings, work: Work) -> Result<(Sto
     let chains = drive(&mut sampler, settings.rule, clock, progress)?;
     let Some(estimates) = &chains.estimates else { return Ok((chains.stop, None)) };
 
-    let (best_score, best) = sampler.populations.iter().map(|population| &population.best).max_by_key(|best| best.0).expect("there are populations");
-    let binding_caps = match caps::binding(&target, best, &mut sampler.cache, &mut sampler.work) {
+    let best = sampler
+        .populations
+        .iter()
+        .map(|population| &population.best)
+        .max_by(|a, b| a.log_weight.total_cmp(&b.log_weight))
+        .expect("there are populations");
+    let binding_caps = match caps::binding(&target, &best.dag, &mut sampler.cache, &mut sampler.work) {
         Err(Error::Cut(_)) => None,
         other => Some(other?),
     };
     let posterior = Posterior {
         edges: edges(estimates),
         converged: chains.converged,
-        best_log_score: nats(*best_score),
+        best_log_score: nats(best.log_likelihood),
         binding_caps,
         diagnostics: diagnose(&sampler, &chains, estimates),
         scored_at,
@@ -125,6 +145,8 @@ fn diagnose(sampler: &NetworkSampler, chains: &Chains, estimates: &Estimates) ->
         table_sets: sampler.kernel.tables.total_sets(),
         heats: sampler.kernel.ladder.heats().to_vec(),
         swaps: populations().map(|population| population.swaps).sum(),
-        moves: Move::ALL.map(|kind| (kind, populations().map(|population| population.rates[kind as usize]).sum())).into(),
+        moves: Move::ALL
+            .map(|kind| (kind, populations().map(|population| population.rates[kind as usize]).sum()))
+            .into(),
     }
 }

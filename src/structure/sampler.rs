@@ -14,7 +14,6 @@ use crate::dag::VarSet;
 use crate::error::Result;
 use crate::mcmc::{Batch, Estimates, Ladder, Sampler, stream};
 use crate::score::Cache;
-use crate::tune;
 
 use rayon::prelude::*;
 
@@ -24,12 +23,19 @@ pub struct NetworkSampler<'a> {
     pub pool: Pool,
     pub kernel: Kernel,
     pub cache: Cache,
- 
+
     pub populations: Vec<Population>,
 }
 
 impl<'a> NetworkSampler<'a> {
-    pub fn new(target: &'a Target, mut work: Work<'a>, seed: u64, populations: usize, ladder: Ladder, mix: Mix) -> Result<Self> {
+    pub fn new(
+        target: &'a Target,
+        mut work: Work<'a>,
+        seed: u64,
+        populations: usize,
+        ladder: Ladder,
+        mix: Mix,
+    ) -> Result<Self> {
         let information = Information::measure(target, &mut work)?;
         let pool = Pool::build(target, &mut work)?;
         let tables = pool.tables();
@@ -50,7 +56,7 @@ impl<'a> NetworkSampler<'a> {
         };
         let populations = (0..populations).into_par_iter().map(population).collect::<Result<_>>()?;
         let kernel = Kernel::new(target, mix, Affinity::from_tables(target.variables(), &tables), tables, ladder);
-        Ok(Self { cache: Cache::new(target.statistic, target.table.rows()),  target, work, pool, kernel, populations })
+        Ok(Self { cache: Cache::new(target.statistic, target.table.rows()), target, work, pool, kernel, populations })
     }
 
     /// Draws a local step for every chain, and scores all that they lack in one batch.
@@ -59,7 +65,11 @@ impl<'a> NetworkSampler<'a> {
         let mut is_first_round = true;
         loop {
             let round = |population: &mut Population| {
-                let proposed = if is_first_round { population.propose(self.target, &self.kernel, &self.cache) } else { Vec::new() };
+                let proposed = if is_first_round {
+                    population.propose(self.target, &self.kernel, &self.cache)
+                } else {
+                    Vec::new()
+                };
                 proposed.into_iter().chain(population.walk(self.target, &self.cache))
             };
             let misses: Vec<VarSet> = self.populations.par_iter_mut().flat_map_iter(round).collect();
@@ -75,7 +85,9 @@ impl<'a> NetworkSampler<'a> {
     }
 
     pub fn advance(&mut self) {
-        self.populations.par_iter_mut().for_each(|population| population.advance(self.target, &self.kernel, &self.cache));
+        self.populations
+            .par_iter_mut()
+            .for_each(|population| population.advance(self.target, &self.kernel, &self.cache));
     }
 
     pub fn set_kernel(&mut self, kernel: Kernel) {
@@ -102,10 +114,10 @@ impl Sampler for NetworkSampler<'_> {
         let shares = Shares::new(self.target.variables(), visits);
         let mix = self.kernel.mix.with_walkers(shares.walkers(self.target, &self.kernel.tables), self.target);
         shares.teach(&mut self.pool, self.target, &mut self.cache, &mut self.work)?;
-        let swaps: crate::mcmc::Rate = self.populations.iter_mut().map(|population| std::mem::take(&mut population.swaps)).sum();
+        let swaps: crate::mcmc::Rate =
+            self.populations.iter_mut().map(|population| std::mem::take(&mut population.swaps)).sum();
         let affinity = Affinity::from_epoch(self.target.variables(), epoch);
         self.set_kernel(Kernel::new(self.target, mix, affinity, self.pool.tables(), self.kernel.ladder.adapted(swaps)));
-        if tune("V", 0.0) > 0.0 { eprintln!("  adapted {:.2}s: {} sets, {} walkers, swaps {:.2}, hottest {:.2}, best {:?}", self.work.clock.seconds(), self.kernel.tables.total_sets(), self.kernel.mix.walkers.len(), swaps.fraction(), self.kernel.ladder.heats().last().unwrap(), self.populations.iter().map(|p| crate::score::nats(p.best.0).round()).collect::<Vec<_>>()); }
         Ok(())
     }
 }

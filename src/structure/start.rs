@@ -21,16 +21,23 @@ pub struct Information(Array2<f32>);
 impl Information {
     pub fn measure(target: &Target, work: &mut Work) -> Result<Self> {
         let (variables, rows) = (target.variables(), target.table.rows() as f64);
-        let alone = work.score(Statistic::CountLogCount, &[Fan { base: VarSet::EMPTY, extras: target.table.vars() }])?;
-        let fans: Vec<Fan> = (1..variables as Var).map(|var| Fan { base: VarSet::EMPTY.with(var), extras: 0..var }).collect();
+        let alone =
+            work.score(Statistic::CountLogCount, &[Fan { base: VarSet::EMPTY, extras: target.table.vars() }])?;
+        let fans: Vec<Fan> =
+            (1..variables as Var).map(|var| Fan { base: VarSet::EMPTY.with(var), extras: 0..var }).collect();
         let mut information = Array2::zeros((variables, variables));
-        for batch in fans.chunks((sets_per_batch(target.table.rows()) / variables).max(1)) {
-            let pairs = batch.iter().flat_map(|fan| (0..fan.extras.len()).map(|other| (fan.extras.len(), other)));
-            for ((a, b), joint) in pairs.zip(work.score(Statistic::CountLogCount, batch)?) {
-                let value = (nats(joint - alone[a] - alone[b]) / rows + libm::log(rows)) as f32;
-                (information[[a, b]], information[[b, a]]) = (value, value);
+        let batches =
+            fans.chunks((sets_per_batch(target.table.rows()) / variables).max(1)).map(|batch| ((), batch.to_vec()));
+        let log_rows = libm::log(rows);
+        work.score_in_turn(Statistic::CountLogCount, batches, |(), _, scores| {
+            for with_earlier in scores {
+                let a = with_earlier.len();
+                for (b, joint) in with_earlier.iter().enumerate() {
+                    let value = (nats(joint - alone[a] - alone[b]) / rows + log_rows) as f32;
+                    (information[[a, b]], information[[b, a]]) = (value, value);
+                }
             }
-        }
+        })?;
         Ok(Self(information))
     }
 
@@ -38,7 +45,8 @@ impl Information {
     pub fn spanning_tree(&self, threshold: f32, rng: &mut Stream) -> Dag {
         let mut dag = Dag::empty(self.0.nrows());
         // Each node outside the tree, with its strongest link into it.
-        let mut outside: Vec<(usize, f32, Option<usize>)> = (0..self.0.nrows()).map(|node| (node, threshold, None)).collect();
+        let mut outside: Vec<(usize, f32, Option<usize>)> =
+            (0..self.0.nrows()).map(|node| (node, threshold, None)).collect();
         outside.shuffle(rng);
         while let Some(next) = (0..outside.len()).max_by(|&a, &b| outside[a].1.total_cmp(&outside[b].1)) {
             let (joined, _, parent) = outside.swap_remove(next);
@@ -59,7 +67,8 @@ impl Information {
         order.shuffle(rng);
         for (position, &child) in order.iter().enumerate() {
             let row = self.0.row(child.into());
-            let candidates: Vec<Var> = order[..position].iter().copied().filter(|&parent| row[usize::from(parent)] >= threshold).collect();
+            let candidates: Vec<Var> =
+                order[..position].iter().copied().filter(|&parent| row[usize::from(parent)] >= threshold).collect();
             let count = rng.random_range(1..=MOST_START_PARENTS);
             dag.set_parents(child, candidates.sample(rng, count).copied().collect());
         }

@@ -28,6 +28,21 @@ pub struct Model {
     pub max_cells: Option<u64>,
 }
 
+impl Model {
+    pub const DEFAULT_ESS: f64 = 1.0;
+    pub const DEFAULT_MAX_PARENTS: usize = 8;
+
+    /// The default model for a table of this many rows.
+    pub fn for_rows(rows: usize) -> Self {
+        Self {
+            ess: Self::DEFAULT_ESS,
+            prior: Prior::Fair,
+            max_parents: Self::DEFAULT_MAX_PARENTS,
+            max_cells: Some(rows as u64),
+        }
+    }
+}
+
 pub struct Target {
     pub table: Arc<Table>,
     pub statistic: Statistic,

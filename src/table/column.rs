@@ -47,7 +47,15 @@ pub struct Column {
 
 impl Column {
     pub fn ignored(name: String, reason: &'static str) -> Self {
-        let report = ColumnReport { name, kind: Kind::Ignored, levels: 0, missing: 0, level_names: Vec::new(), reason: Some(reason), twin_of: None };
+        let report = ColumnReport {
+            name,
+            kind: Kind::Ignored,
+            levels: 0,
+            missing: 0,
+            level_names: Vec::new(),
+            reason: Some(reason),
+            twin_of: None,
+        };
         Self { report, codes: Vec::new(), joined_case: false, gaps: Vec::new() }
     }
 
@@ -63,7 +71,8 @@ impl Column {
             let numbers: Vec<f64> = levels.names.iter().filter_map(|name| number(name)).collect();
             let all_whole = numbers.iter().all(|value| value.fract() == 0.0);
             let is_numeric = numbers.len() == distinct;
-            let span = numbers.iter().copied().fold(f64::MIN, f64::max) - numbers.iter().copied().fold(f64::MAX, f64::min);
+            let span =
+                numbers.iter().copied().fold(f64::MIN, f64::max) - numbers.iter().copied().fold(f64::MAX, f64::min);
             let counts_rows = all_whole && distinct == filled && (overflowed || span < 2.0 * filled as f64);
             let is_measured = numbers.len() > MOST_NUMERIC_LEVELS || (distinct > 1 && !all_whole);
             if filled >= FEWEST_ROWS_FOR_IDENTIFIERS && is_numeric && counts_rows {
@@ -73,7 +82,10 @@ impl Column {
                     "column {name:?} holds measurements, and only categorical columns can be modelled. Cut it into ranges, leave it out with --ignore, or make each value a level with --categorical"
                 );
             } else if numbers.len() > MOST_NUMERIC_LEVELS && numbers.len() + 2 >= distinct {
-                let word = spellings.iter().find(|spelling| !is_gap(&spelling.text) && number(&spelling.text).is_none()).expect("a level is no number");
+                let word = spellings
+                    .iter()
+                    .find(|spelling| !is_gap(&spelling.text) && number(&spelling.text).is_none())
+                    .expect("a level is no number");
                 refuse!(
                     "line {}, column {name:?}: {:?} stands among numbers. Correct it, name it as a gap with --na, or pass --categorical or --ignore for the column",
                     word.first_line,
@@ -85,15 +97,29 @@ impl Column {
         }
         if overflowed || distinct > MOST_LEVELS {
             if declared {
-                refuse!("column {name:?} has more than {MOST_LEVELS} levels, which is the limit. Group its levels, or leave it out with --ignore");
+                refuse!(
+                    "column {name:?} has more than {MOST_LEVELS} levels, which is the limit. Group its levels, or leave it out with --ignore"
+                );
             }
             return Ok(Self::ignored(name, "an identifier or free text"));
         }
         if distinct == 0 {
             return Ok(Self::ignored(name, "empty"));
         }
-        let gaps = spellings.into_iter().filter(|spelling| is_gap(&spelling.text)).map(|gap| (gap.text, gap.first_line)).collect();
-        let report = ColumnReport { name, kind: Kind::Categorical, levels: distinct, missing, level_names: levels.names, reason: None, twin_of: None };
+        let gaps = spellings
+            .into_iter()
+            .filter(|spelling| is_gap(&spelling.text))
+            .map(|gap| (gap.text, gap.first_line))
+            .collect();
+        let report = ColumnReport {
+            name,
+            kind: Kind::Categorical,
+            levels: distinct,
+            missing,
+            level_names: levels.names,
+            reason: None,
+            twin_of: None,
+        };
         Ok(Self { report, codes, joined_case: levels.joined_case, gaps })
     }
 
@@ -116,7 +142,8 @@ impl Column {
         self.codes.retain(|_| *keep.next().expect("one mark for each row"));
         let mut occurs = vec![false; self.report.levels];
         self.codes.iter().for_each(|&code| occurs[usize::from(code)] = true);
-        let renumbered: Vec<Code> = occurs.iter().scan(0, |next, &occurs| Some(std::mem::replace(next, *next + Code::from(occurs)))).collect();
+        let renumbered: Vec<Code> =
+            occurs.iter().scan(0, |next, &occurs| Some(std::mem::replace(next, *next + Code::from(occurs)))).collect();
         self.codes.iter_mut().for_each(|code| *code = renumbered[usize::from(*code)]);
         let mut occurs = occurs.into_iter();
         self.report.level_names.retain(|_| occurs.next().expect("one mark for each level"));

@@ -74,7 +74,10 @@ impl Levels {
             *name = text.min(name);
         }
         groups.values_mut().enumerate().for_each(|(code, group)| group.0 = code as Code);
-        let of_spelling = spellings.iter().map(|spelling| if is_gap(&spelling.text) { GAP } else { groups[&key(&spelling.text)].0 }).collect();
+        let of_spelling = spellings
+            .iter()
+            .map(|spelling| if is_gap(&spelling.text) { GAP } else { groups[&key(&spelling.text)].0 })
+            .collect();
         Self { names: groups.into_values().map(|(_, name)| name.into()).collect(), of_spelling, joined_case }
     }
 }

@@ -65,7 +65,8 @@ pub fn read(path: &Path, options: &ReadOptions, clock: &Clock) -> Result<Reading
     let columns: Vec<Result<Column>> = records.header.par_iter().zip(raw).enumerate().map(interpret).collect();
     let mut columns: Vec<Column> = columns.into_iter().collect::<Result<_>>()?;
 
-    let gap_spellings = columns.iter().flat_map(|column| &column.gaps).map(|(text, _)| text.clone()).sorted().dedup().collect();
+    let gap_spellings =
+        columns.iter().flat_map(|column| &column.gaps).map(|(text, _)| text.clone()).sorted().dedup().collect();
     let dropped_rows = settle_gaps(&mut columns, options.missing)?;
     for column in columns.iter_mut().filter(|column| column.report.levels == 1 && !options.keep_constants) {
         *column = Column::ignored(std::mem::take(&mut column.report.name), "constant");
@@ -76,13 +77,23 @@ pub fn read(path: &Path, options: &ReadOptions, clock: &Clock) -> Result<Reading
     let mut variables = Vec::new();
     for column in columns.iter_mut().filter(|column| column.is_variable()) {
         if column.report.levels > MOST_LEVELS {
-            refuse!("column {:?} has more than {MOST_LEVELS} levels with its gaps. Group its levels, or leave it out with --ignore", column.report.name);
+            refuse!(
+                "column {:?} has more than {MOST_LEVELS} levels with its gaps. Group its levels, or leave it out with --ignore",
+                column.report.name
+            );
         }
-        variables.push(Variable { name: column.report.name.clone(), levels: column.report.levels, codes: std::mem::take(&mut column.codes) });
+        variables.push(Variable {
+            name: column.report.name.clone(),
+            levels: column.report.levels,
+            codes: std::mem::take(&mut column.codes),
+        });
     }
     if variables.len() < 2 {
         let left_out = columns.iter().filter(|column| !column.is_variable()).map(|column| &column.report);
-        let reasons: String = left_out.take(5).map(|report| format!("; {:?} is left out ({})", report.name, report.reason.unwrap_or("a duplicate"))).collect();
+        let reasons: String = left_out
+            .take(5)
+            .map(|report| format!("; {:?} is left out ({})", report.name, report.reason.unwrap_or("a duplicate")))
+            .collect();
         refuse!(
             "{} has {} usable column(s), and a network needs two{reasons}. Separate columns by commas, semicolons, tabs or bars, and check that they vary",
             path.display(),
@@ -91,7 +102,11 @@ pub fn read(path: &Path, options: &ReadOptions, clock: &Clock) -> Result<Reading
     }
     Ok(Reading {
         table: Table::new(variables),
-        joined_case: columns.iter().filter(|column| column.joined_case).map(|column| column.report.name.clone()).collect(),
+        joined_case: columns
+            .iter()
+            .filter(|column| column.joined_case)
+            .map(|column| column.report.name.clone())
+            .collect(),
         columns: columns.into_iter().map(|column| column.report).collect(),
         separator: records.separator,
         title_lines: records.title_lines,
@@ -103,7 +118,10 @@ pub fn read(path: &Path, options: &ReadOptions, clock: &Clock) -> Result<Reading
 fn check_header(records: &Records) -> Result<()> {
     let (path, header) = (records.path.display(), &records.header);
     if header.len() > MOST_COLUMNS {
-        refuse!("{path} has {} columns, and the limit is {MOST_COLUMNS}. Keep the columns that matter most; rows should be cases", header.len());
+        refuse!(
+            "{path} has {} columns, and the limit is {MOST_COLUMNS}. Keep the columns that matter most; rows should be cases",
+            header.len()
+        );
     }
     let mut positions = HashMap::new();
     for (position, name) in header.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
@@ -122,17 +140,28 @@ fn check_header(records: &Records) -> Result<()> {
 /// Each entry is a column's name, or else several separated by commas.
 fn find_columns(flag: &str, entries: &[String], records: &Records) -> Result<Vec<String>> {
     let header = &records.header;
-    let split = |entry: &String| if header.contains(entry) { vec![entry.clone()] } else { entry.split(',').map(|name| name.trim().into()).collect() };
+    let split = |entry: &String| {
+        if header.contains(entry) {
+            vec![entry.clone()]
+        } else {
+            entry.split(',').map(|name| name.trim().into()).collect()
+        }
+    };
     let names: Vec<String> = entries.iter().flat_map(split).collect();
     if let Some(unknown) = names.iter().find(|name| !header.contains(name)) {
-        refuse!("{flag} names {unknown:?}, which is no column of {}. Its columns start with {:?}", records.path.display(), &header[..header.len().min(8)]);
+        refuse!(
+            "{flag} names {unknown:?}, which is no column of {}. Its columns start with {:?}",
+            records.path.display(),
+            &header[..header.len().min(8)]
+        );
     }
     Ok(names)
 }
 
 /// `None` for the columns that the user asked to ignore.
 fn read_rows(records: &mut Records, options: &ReadOptions, clock: &Clock) -> Result<Vec<Option<RawColumn>>> {
-    let mut columns: Vec<_> = records.header.iter().map(|name| (!options.ignore.contains(name)).then(RawColumn::default)).collect();
+    let mut columns: Vec<_> =
+        records.header.iter().map(|name| (!options.ignore.contains(name)).then(RawColumn::default)).collect();
     let rows_between_checks = (1 << 16) / columns.len() + 1;
     let mut rows = 0;
     while records.next_row()? {
@@ -141,7 +170,10 @@ fn read_rows(records: &mut Records, options: &ReadOptions, clock: &Clock) -> Res
             clock.check()?;
         }
         if rows > MOST_ROWS {
-            refuse!("{} has more than {MOST_ROWS} rows, which is the limit. Use a random sample of them", records.path.display());
+            refuse!(
+                "{} has more than {MOST_ROWS} rows, which is the limit. Use a random sample of them",
+                records.path.display()
+            );
         }
         for (column, cell) in columns.iter_mut().zip(records.cells()) {
             if let Some(column) = column {
@@ -152,8 +184,16 @@ fn read_rows(records: &mut Records, options: &ReadOptions, clock: &Clock) -> Res
     if rows == 0 {
         refuse!("{} has a header but no rows. Add one row for each case", records.path.display());
     }
-    let named = || records.header.iter().zip(&columns).filter(|(name, _)| !name.is_empty()).filter_map(|(name, column)| Some((name, column.as_ref()?)));
-    let echoes: Vec<_> = named().filter_map(|(name, column)| column.spellings.iter().find(|spelling| spelling.text == *name)).collect();
+    let named = || {
+        records
+            .header
+            .iter()
+            .zip(&columns)
+            .filter(|(name, _)| !name.is_empty())
+            .filter_map(|(name, column)| Some((name, column.as_ref()?)))
+    };
+    let echoes: Vec<_> =
+        named().filter_map(|(name, column)| column.spellings.iter().find(|spelling| spelling.text == *name)).collect();
     if 2 * echoes.len() > named().count() {
         refuse!(
             "{}, line {}: the column name {:?} is also a value, as are most of the others. Add a header if there is none, or remove its repeats",
@@ -187,7 +227,9 @@ fn settle_gaps(columns: &mut [Column], missing: Option<Missing>) -> Result<usize
                 keep.iter_mut().zip(&column.codes).for_each(|(keep, &code)| *keep &= code != GAP);
             }
             if !keep.contains(&true) {
-                refuse!("every row has a gap, so --missing drop leaves none. Use --missing level, or --ignore the emptiest columns");
+                refuse!(
+                    "every row has a gap, so --missing drop leaves none. Use --missing level, or --ignore the emptiest columns"
+                );
             }
             columns.iter_mut().filter(|column| column.is_variable()).for_each(|column| column.retain_rows(&keep));
             Ok(keep.iter().filter(|&&keep| !keep).count())
@@ -197,7 +239,11 @@ fn settle_gaps(columns: &mut [Column], missing: Option<Missing>) -> Result<usize
 
 /// Twins would split their real edges between them.
 fn set_twins_aside(columns: &mut [Column]) {
-    let fingerprint = |column: &Column| column.pattern().fold(0u64, |hash, code| (hash.rotate_left(5) ^ u64::from(code)).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    let fingerprint = |column: &Column| {
+        column
+            .pattern()
+            .fold(0u64, |hash, code| (hash.rotate_left(5) ^ u64::from(code)).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+    };
     let fingerprints: Vec<u64> = columns.par_iter().map(fingerprint).collect();
     let mut originals = HashMap::<u64, Vec<usize>>::new();
     for (position, fingerprint) in fingerprints.into_iter().enumerate() {

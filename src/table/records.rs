@@ -27,9 +27,15 @@ pub fn decode(path: &Path) -> Result<impl Read + use<>> {
     let head = head_of(&mut source, path)?;
     let mut detector = chardetng::EncodingDetector::new(chardetng::Iso2022JpDetection::Deny);
     detector.feed(&head, false);
-    let encoding = Some(detector.guess(None, chardetng::Utf8Detection::Allow)).filter(|&guess| guess != encoding_rs::UTF_8);
+    let encoding =
+        Some(detector.guess(None, chardetng::Utf8Detection::Allow)).filter(|&guess| guess != encoding_rs::UTF_8);
     let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-    Ok(decoder.encoding(encoding).bom_override(true).strip_bom(true).utf8_passthru(true).build(Cursor::new(head).chain(source)))
+    Ok(decoder
+        .encoding(encoding)
+        .bom_override(true)
+        .strip_bom(true)
+        .utf8_passthru(true)
+        .build(Cursor::new(head).chain(source)))
 }
 
 /// A cell's value if it is a finite number, with a decimal point or a decimal comma.
@@ -42,7 +48,12 @@ pub fn is_number(cell: &str) -> bool {
 }
 
 fn reader<R: Read>(source: R, separator: u8) -> csv::Reader<R> {
-    csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).buffer_capacity(1 << 16).from_reader(source)
+    csv::ReaderBuilder::new()
+        .delimiter(separator)
+        .has_headers(false)
+        .flexible(true)
+        .buffer_capacity(1 << 16)
+        .from_reader(source)
 }
 
 fn filled_cells(record: &ByteRecord) -> impl Iterator<Item = &[u8]> {
@@ -64,7 +75,8 @@ struct Layout {
 impl Layout {
     fn new(head: &[u8], separator: u8) -> Self {
         let records = reader(head, separator).into_byte_records().flatten();
-        let rows: Vec<ByteRecord> = records.filter(|record| filled_cells(record).next().is_some()).take(HEAD_ROWS).collect();
+        let rows: Vec<ByteRecord> =
+            records.filter(|record| filled_cells(record).next().is_some()).take(HEAD_ROWS).collect();
         let with_width = |width: usize| rows.iter().filter(move |row| row.len() == width);
         let widths = rows.iter().map(ByteRecord::len).filter(|&width| width > 1);
         let (agreeing_rows, width) = widths.map(|width| (with_width(width).count(), width)).max().unwrap_or((0, 1));
@@ -89,21 +101,36 @@ impl Records {
         let mut text = decode(path)?;
         let head = head_of(&mut text, path)?;
         if head.iter().any(|&byte| byte < 8) {
-            refuse!("{} is a binary file, not a text table. Save it as CSV (UTF-8), unpacked, and try again", path.display());
+            refuse!(
+                "{} is a binary file, not a text table. Save it as CSV (UTF-8), unpacked, and try again",
+                path.display()
+            );
         }
-        let layout = SEPARATORS.map(|separator| Layout::new(&head, separator)).into_iter().max().expect("there are separators");
+        let layout =
+            SEPARATORS.map(|separator| Layout::new(&head, separator)).into_iter().max().expect("there are separators");
         let reader = reader(Box::new(Cursor::new(head).chain(text)) as Box<dyn Read>, layout.separator);
-        let mut records = Self { reader, record: ByteRecord::new(), path: path.into(), separator: layout.separator, header: Vec::new(), title_lines: 0 };
+        let mut records = Self {
+            reader,
+            record: ByteRecord::new(),
+            path: path.into(),
+            separator: layout.separator,
+            header: Vec::new(),
+            title_lines: 0,
+        };
         loop {
             if !records.advance()? {
-                refuse!("{} is empty. It needs a header of column names, and then one row for each case", path.display());
+                refuse!(
+                    "{} is empty. It needs a header of column names, and then one row for each case",
+                    path.display()
+                );
             }
             if 2 * filled_cells(&records.record).count() > layout.fullest_row {
                 break;
             }
             records.title_lines += 1;
         }
-        records.header = records.record.iter().map(|name| records.text(name).map(String::from)).collect::<Result<_>>()?;
+        records.header =
+            records.record.iter().map(|name| records.text(name).map(String::from)).collect::<Result<_>>()?;
         Ok(records)
     }
 
@@ -146,7 +173,11 @@ impl Records {
     pub fn text<'a>(&self, cell: &'a [u8]) -> Result<&'a str> {
         match std::str::from_utf8(cell) {
             Ok(text) => Ok(text.trim()),
-            Err(_) => refuse!("{}, line {}: the text is not UTF-8, unlike the start of the file. Save the file as UTF-8", self.path.display(), self.line()),
+            Err(_) => refuse!(
+                "{}, line {}: the text is not UTF-8, unlike the start of the file. Save the file as UTF-8",
+                self.path.display(),
+                self.line()
+            ),
         }
     }
 }

@@ -73,7 +73,10 @@ fn faults_are_named_with_their_place() {
         ("a,b\nx,y\ny,NA\nx,x\n", "\"NA\" on line 3 of column \"b\""),
         ("PK\u{3}\u{4}\0\0", "binary"),
         (&with_column("c", |row| format!("{row}.5")), "holds measurements"),
-        (&with_column("c", |row| if row == 7 { "ten".into() } else { (row % 15).to_string() }), "line 9, column \"c\": \"ten\""),
+        (
+            &with_column("c", |row| if row == 7 { "ten".into() } else { (row % 15).to_string() }),
+            "line 9, column \"c\": \"ten\"",
+        ),
     ] {
         assert!(refusal(text).contains(expected), "{}", refusal(text));
     }
@@ -84,7 +87,10 @@ fn identifiers_constants_and_twins_are_left_out_and_named() {
     let third = |text: String, options: &ReadOptions| read_with(text, options).unwrap().columns.remove(2);
     let default = &ReadOptions::default();
     assert_eq!(third(with_column("c", |row| (row + 1).to_string()), default).reason, Some("an identifier"));
-    assert_eq!(third(with_column("c", |row| format!("case {row}")), default).reason, Some("an identifier or free text"));
+    assert_eq!(
+        third(with_column("c", |row| format!("case {row}")), default).reason,
+        Some("an identifier or free text")
+    );
     assert_eq!(third(with_column("c", |_| "same".into()), default).reason, Some("constant"));
     let twin = || with_column("c", |row| ["z", "x", "y"][row % 3].into());
     assert_eq!(third(twin(), default).twin_of.as_deref(), Some("b"));

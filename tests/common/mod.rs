@@ -62,11 +62,17 @@ pub fn run(table: &Path, flags: &str) -> Run {
 pub fn run_with(mut command: Command, table: &Path, flags: &str) -> Run {
     let folder = tempfile::tempdir().unwrap();
     let start = Instant::now();
-    let output = command.arg("run").arg(table).arg("--out").arg(folder.path()).args(flags.split_whitespace()).output().unwrap();
+    let output =
+        command.arg("run").arg(table).arg("--out").arg(folder.path()).args(flags.split_whitespace()).output().unwrap();
     let seconds = start.elapsed().as_secs_f64();
     assert!(matches!(output.status.code(), Some(0 | 3)), "{}", text(&output.stderr));
     let read = |name: &str| std::fs::read_to_string(folder.path().join(name)).ok();
-    Run { output, seconds, summary: serde_json::from_str(&read("summary.json").unwrap()).unwrap(), edges_csv: read("edges.csv") }
+    Run {
+        output,
+        seconds,
+        summary: serde_json::from_str(&read("summary.json").unwrap()).unwrap(),
+        edges_csv: read("edges.csv"),
+    }
 }
 
 pub fn parse_edges(text: &str) -> Edges {
@@ -88,7 +94,8 @@ pub fn adjacency(edges: &Edges, a: &str, b: &str) -> f64 {
 
 /// The largest difference in any arc or adjacency.
 pub fn largest_difference(a: &Edges, b: &Edges) -> f64 {
-    let differences = |(from, to): &(String, String)| [arc, adjacency].map(|of| (of(a, from, to) - of(b, from, to)).abs());
+    let differences =
+        |(from, to): &(String, String)| [arc, adjacency].map(|of| (of(a, from, to) - of(b, from, to)).abs());
     a.keys().chain(b.keys()).flat_map(differences).fold(0.0, f64::max)
 }
 
@@ -107,7 +114,13 @@ pub fn simulate(network: &Path, rows: usize, seed: u64) -> tempfile::TempPath {
 }
 
 /// Independent uniform columns `v0`, `v1` and so on, after `edit` has had each row.
-pub fn noise(columns: usize, rows: usize, levels: u8, seed: u64, edit: impl Fn(&mut [u8])) -> tempfile::TempPath {
+pub fn noise(
+    columns: usize,
+    rows: usize,
+    levels: u8,
+    seed: u64,
+    mut edit: impl FnMut(&mut [u8]),
+) -> tempfile::TempPath {
     use itertools::Itertools;
     use rand::RngExt;
     let mut rng = hsmhs_gpu::mcmc::stream(seed, 0);

@@ -92,7 +92,8 @@ impl Scorer for CpuScorer {
         let sets = set_count(fans);
         self.sets += sets as u64;
         let tasks = (sets * self.table.rows() / LEAST_TASK_WORK).clamp(1, 8 * rayon::current_num_threads());
-        let parts: Vec<Vec<Score>> = fans.par_chunks(fans.len().div_ceil(tasks).max(1)).map(|fans| self.score_task(fans)).collect();
+        let parts: Vec<Vec<Score>> =
+            fans.par_chunks(fans.len().div_ceil(tasks).max(1)).map(|fans| self.score_task(fans)).collect();
         Ok(parts.concat())
     }
 

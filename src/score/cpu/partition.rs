@@ -20,7 +20,8 @@ pub struct Partition {
 impl Partition {
     /// One cell with every row.
     pub fn whole(rows: usize) -> Self {
-        let piece = |word: usize| Piece { word: word as u32, mask: u32::MAX >> WORD.saturating_sub(rows - word * WORD) };
+        let piece =
+            |word: usize| Piece { word: word as u32, mask: u32::MAX >> WORD.saturating_sub(rows - word * WORD) };
         let pieces: Vec<Piece> = (0..rows.div_ceil(WORD)).map(piece).collect();
         Self { ends: vec![pieces.len()], pieces }
     }

@@ -86,12 +86,28 @@ impl Planes {
     }
 
     /// Fills in the scores of the extras that have planes.
-    pub fn score(&self, level: Level, fan: &Fan, base_cells: u64, terms: &Terms, scratch: &mut Scratch, scores: &mut [Score]) {
+    pub fn score(
+        &self,
+        level: Level,
+        fan: &Fan,
+        base_cells: u64,
+        terms: &Terms,
+        scratch: &mut Scratch,
+        scores: &mut [Score],
+    ) {
         dispatch!(level, simd => self.score_with(simd, fan, base_cells, terms, scratch, scores));
     }
 
     #[inline(always)]
-    fn score_with<S: Simd>(&self, simd: S, fan: &Fan, base_cells: u64, terms: &Terms, scratch: &mut Scratch, scores: &mut [Score]) {
+    fn score_with<S: Simd>(
+        &self,
+        simd: S,
+        fan: &Fan,
+        base_cells: u64,
+        terms: &Terms,
+        scratch: &mut Scratch,
+        scores: &mut [Score],
+    ) {
         self.split(&fan.base, scratch);
         let Scratch { partitions, split_by, totals, counts } = scratch;
         let partition = &partitions[split_by.len()];

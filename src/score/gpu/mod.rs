@@ -13,8 +13,10 @@ use plan::{Job, Plan, Shape};
 use std::sync::Arc;
 use wgpu::BufferUsages;
 
-pub(super) const COUNT_SHADER: &str = concat!(include_str!("../../../shaders/common.wgsl"), include_str!("../../../shaders/count.wgsl"));
-pub(super) const SCORE_SHADER: &str = concat!(include_str!("../../../shaders/common.wgsl"), include_str!("../../../shaders/score.wgsl"));
+pub(super) const COUNT_SHADER: &str =
+    concat!(include_str!("../../../shaders/common.wgsl"), include_str!("../../../shaders/count.wgsl"));
+pub(super) const SCORE_SHADER: &str =
+    concat!(include_str!("../../../shaders/common.wgsl"), include_str!("../../../shaders/score.wgsl"));
 
 /// wgpu's default limits: 128 MiB a binding, and 65,535 workgroups a dimension.
 const BINDING_WORDS: usize = 1 << 25;
@@ -83,7 +85,12 @@ impl GpuScorer {
         Self::with_binding_words(gpu, table, shards, BINDING_WORDS)
     }
 
-    pub(super) fn with_binding_words(gpu: Gpu, table: Arc<Table>, shards: Option<usize>, binding_words: usize) -> Result<Self> {
+    pub(super) fn with_binding_words(
+        gpu: Gpu,
+        table: Arc<Table>,
+        shards: Option<usize>,
+        binding_words: usize,
+    ) -> Result<Self> {
         gpu.guard(|| {
             let packed = Packed::upload(&gpu, &table, binding_words);
             Ok(Self {
@@ -162,7 +169,8 @@ impl GpuScorer {
         let Slot { plan, running, jobs, candidates, digits, tables, results, readback } = &mut self.slots[0];
         let piece_rows = self.packed.pieces[0].rows;
         let to_fill_a_card = (WORKGROUPS_TO_FILL_A_CARD / plan.candidates.len()).min(piece_rows / FEWEST_SHARD_ROWS);
-        let shards = self.shards.unwrap_or(to_fill_a_card).clamp(piece_rows.div_ceil(MOST_SHARD_ROWS), MOST_WORKGROUPS) as u32;
+        let shards =
+            self.shards.unwrap_or(to_fill_a_card).clamp(piece_rows.div_ceil(MOST_SHARD_ROWS), MOST_WORKGROUPS) as u32;
         let fused = shards == 1 && self.packed.pieces.len() == 1;
         let needs_tables = !fused || plan.has_large_table;
 
@@ -196,6 +204,11 @@ impl Scorer for GpuScorer {
     }
 
     fn usage(&self) -> Usage {
-        Usage { gpu_sets: self.sets, gpu_dispatches: self.dispatches, adapter: Some(self.gpu.name.clone()), ..Usage::default() }
+        Usage {
+            gpu_sets: self.sets,
+            gpu_dispatches: self.dispatches,
+            adapter: Some(self.gpu.name.clone()),
+            ..Usage::default()
+        }
     }
 }

@@ -38,7 +38,8 @@ impl Packed {
                 pack(&table.codes(var)[start..start + rows], shift, plane);
             });
             let contents = bytemuck::cast_slice(&packed);
-            let descriptor = wgpu::util::BufferInitDescriptor { label: None, contents, usage: wgpu::BufferUsages::STORAGE };
+            let descriptor =
+                wgpu::util::BufferInitDescriptor { label: None, contents, usage: wgpu::BufferUsages::STORAGE };
             Piece { rows, data: gpu.device.create_buffer_init(&descriptor) }
         };
         Self { first_plane, pieces: (0..table.rows()).step_by(piece_rows).map(upload_piece).collect() }

@@ -84,7 +84,15 @@ impl Plan {
         (self.table_words, self.result_words, self.has_large_table) = (0, 0, false);
     }
 
-    pub fn push(&mut self, vars: impl Iterator<Item = Var>, shape: Shape, output: usize, table: &Table, packed: &Packed, terms: &Terms) {
+    pub fn push(
+        &mut self,
+        vars: impl Iterator<Item = Var>,
+        shape: Shape,
+        output: usize,
+        table: &Table,
+        packed: &Packed,
+        terms: &Terms,
+    ) {
         let first_digit = self.digits.len();
         let mut spans = [1u64; 2];
         for var in vars {
@@ -117,10 +125,13 @@ impl Plan {
     /// Adds the counts that the shaders handed back, and checks that each saw every row.
     pub fn read(&self, words: &[u32], batch: u32, rows: usize, terms: &Terms, scores: &mut [Score]) -> Result<()> {
         for (candidate, &(output, cells)) in self.candidates.iter().zip(&self.outputs) {
-            let (&[low, high, counted, stamp, spilled], rest) =
-                words[candidate.result as usize..].split_first_chunk::<RESULT_WORDS>().expect("the plan reserved a result");
+            let (&[low, high, counted, stamp, spilled], rest) = words[candidate.result as usize..]
+                .split_first_chunk::<RESULT_WORDS>()
+                .expect("the plan reserved a result");
             if stamp != batch || counted as usize != rows {
-                return Err(Error::Device(format!("batch {batch} of {rows} rows came back as batch {stamp} of {counted} rows")));
+                return Err(Error::Device(format!(
+                    "batch {batch} of {rows} rows came back as batch {stamp} of {counted} rows"
+                )));
             }
             let large_counts = rest[..spilled as usize].iter().map(|&count| terms.row(cells).get(count));
             scores[output] = (u64::from(high) << 32 | u64::from(low)) as Score + large_counts.sum::<Score>();

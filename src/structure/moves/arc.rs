@@ -19,6 +19,8 @@ pub fn propose(dag: &Dag, a: Var, b: Var, others: &[&Dag], rng: &mut Stream) -> 
     }
     let weight = |wanted: State| (1 + others.iter().filter(|other| state(other) == wanted).count()) as f64;
     let changed = [(a, b), (b, a)].into_iter().enumerate().filter(|&(way, _)| old[way] != new[way]);
-    let changes = changed.map(|(way, (from, to))| (to, if new[way] { dag.parents(to).with(from) } else { dag.parents(to).without(from) }));
+    let changes = changed.map(|(way, (from, to))| {
+        (to, if new[way] { dag.parents(to).with(from) } else { dag.parents(to).without(from) })
+    });
     Some(Proposal::new(changes, libm::log(weight(old) / weight(new))))
 }

@@ -17,7 +17,8 @@ pub fn propose(dag: &Dag, child: Var, rng: &mut impl Rng) -> Option<Proposal> {
 pub fn draw(child: Var, parents: &VarSet, variables: usize, rng: &mut impl Rng) -> Option<(VarSet, f64)> {
     if rng.random() {
         let born = rng.random_range(0..variables as Var);
-        (born != child && !parents.contains(born)).then(|| (parents.with(born), variables as f64 / (parents.len() + 1) as f64))
+        (born != child && !parents.contains(born))
+            .then(|| (parents.with(born), variables as f64 / (parents.len() + 1) as f64))
     } else {
         let &dead = parents.as_slice().choose(rng)?;
         Some((parents.without(dead), parents.len() as f64 / variables as f64))

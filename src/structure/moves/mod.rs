@@ -22,11 +22,19 @@ pub enum Move {
     Arc,
     Substructure,
     BirthDeath,
- Walk,
- CoveredReversal,
+    Walk,
+    CoveredReversal,
     Block,
 }
 
 impl Move {
-    pub const ALL: [Self; 7] = [Self::Uniform, Self::Arc, Self::Substructure, Self::BirthDeath, Self::Walk, Self::CoveredReversal, Self::Block];
+    pub const ALL: [Self; 7] = [
+        Self::Uniform,
+        Self::Arc,
+        Self::Substructure,
+        Self::BirthDeath,
+        Self::Walk,
+        Self::CoveredReversal,
+        Self::Block,
+    ];
 }

@@ -31,7 +31,9 @@ impl Proposal {
         let mut family = |child: Var, parents: &VarSet| cache.family_or_miss(child, parents, misses).unwrap_or(0);
         let mut gain = 0;
         for &(child, ref parents) in &self.changes {
-            let old = chain.slot(child).map_or_else(|| family(child, chain.dag().parents(child)), |slot| tables.of(child).score(slot));
+            let old = chain
+                .slot(child)
+                .map_or_else(|| family(child, chain.dag().parents(child)), |slot| tables.of(child).score(slot));
             gain += family(child, parents) - old;
         }
         self.gain = (misses.len() == before).then_some(gain);
@@ -43,17 +45,22 @@ impl Proposal {
             self.look_up(chain, tables, cache, &mut Vec::new());
         }
         let gain = self.gain.expect("the misses were scored");
-        let prior_change = |(child, parents): &(Var, VarSet)| target.log_prior(parents.len()) - target.log_prior(chain.dag().parents(*child).len());
+        let prior_change = |(child, parents): &(Var, VarSet)| {
+            target.log_prior(parents.len()) - target.log_prior(chain.dag().parents(*child).len())
+        };
         let log_ratio = heat * nats(gain) + self.changes.iter().map(prior_change).sum::<f64>() + self.log_hastings;
         if !accept(log_ratio, &mut chain.rng) {
             return false;
         }
-        let undo: SmallVec<[(Var, VarSet); 2]> = self.changes.iter().map(|&(child, _)| (child, *chain.dag().parents(child))).collect();
+        let undo: SmallVec<[(Var, VarSet); 2]> =
+            self.changes.iter().map(|&(child, _)| (child, *chain.dag().parents(child))).collect();
         let apply = |chain: &mut Chain, changes: &[(Var, VarSet)]| {
             changes.iter().for_each(|&(child, parents)| chain.set_parents(child, parents, tables));
         };
         apply(chain, &self.changes);
-        let closes_cycle = |((child, new), (_, old)): (&(Var, VarSet), &(Var, VarSet))| !new.is_subset_of(old) && chain.dag().reaches(*child, new);
+        let closes_cycle = |((child, new), (_, old)): (&(Var, VarSet), &(Var, VarSet))| {
+            !new.is_subset_of(old) && chain.dag().reaches(*child, new)
+        };
         if self.changes.iter().zip(&undo).any(closes_cycle) {
             apply(chain, &undo);
             return false;

@@ -12,7 +12,8 @@ use smallvec::SmallVec;
 const ARC_BY_ARC: f64 = 0.1;
 
 pub fn propose(dag: &Dag, child: Var, others: &[&Dag], rng: &mut Stream) -> Option<Proposal> {
-    let mixture = Mixture { sets: others.iter().map(|other| other.parents(child)).collect(), child, variables: dag.variables() };
+    let mixture =
+        Mixture { sets: others.iter().map(|other| other.parents(child)).collect(), child, variables: dag.variables() };
     let (old, new) = (dag.parents(child), mixture.draw(rng)?);
     (new != *old).then(|| Proposal::new([(child, new)], libm::log(mixture.density(old) / mixture.density(&new))))
 }
@@ -39,7 +40,8 @@ impl Mixture<'_> {
             return self.sets.choose(rng).map(|&&set| set);
         }
         let candidates = (0..self.variables as Var).filter(|&parent| parent != self.child);
-        let set: VarSet = candidates.filter(|&parent| rng.random_bool(self.frequency_of(parent))).take(MOST_PARENTS + 1).collect();
+        let set: VarSet =
+            candidates.filter(|&parent| rng.random_bool(self.frequency_of(parent))).take(MOST_PARENTS + 1).collect();
         (set.len() <= MOST_PARENTS).then_some(set)
     }
 
@@ -47,9 +49,12 @@ impl Mixture<'_> {
         let mut seen: SmallVec<[Var; 32]> = self.sets.iter().flat_map(|set| set.iter()).chain(set.iter()).collect();
         seen.sort_unstable();
         seen.dedup();
-        let chance = |&parent: &Var| if set.contains(parent) { self.frequency_of(parent) } else { 1.0 - self.frequency_of(parent) };
+        let chance = |&parent: &Var| {
+            if set.contains(parent) { self.frequency_of(parent) } else { 1.0 - self.frequency_of(parent) }
+        };
         let unseen = libm::pow(1.0 - self.frequency(0), (self.variables - 1 - seen.len()) as f64);
         let copies = self.sets.iter().filter(|&&other| other == set).count();
-        (1.0 - ARC_BY_ARC) * copies as f64 / self.sets.len() as f64 + ARC_BY_ARC * unseen * seen.iter().map(chance).product::<f64>()
+        (1.0 - ARC_BY_ARC) * copies as f64 / self.sets.len() as f64
+            + ARC_BY_ARC * unseen * seen.iter().map(chance).product::<f64>()
     }
 }

@@ -35,11 +35,22 @@ impl Walk {
         let mut barred = vec![false; dag.variables()];
         let mut pending = vec![child];
         while let Some(reached) = pending.pop() {
-            let unseen = |next: &Var| !walkers.contains(next) && !std::mem::replace(&mut barred[usize::from(*next)], true);
+            let unseen =
+                |next: &Var| !walkers.contains(next) && !std::mem::replace(&mut barred[usize::from(*next)], true);
             pending.extend(dag.children(reached).iter().copied().filter(unseen));
         }
         let start = *dag.parents(child);
-        Self { child, heat, steps_left: steps, barred, start, parents: start, scores: None, waiting: None, rng: SeedableRng::from_rng(rng) }
+        Self {
+            child,
+            heat,
+            steps_left: steps,
+            barred,
+            start,
+            parents: start,
+            scores: None,
+            waiting: None,
+            rng: SeedableRng::from_rng(rng),
+        }
     }
 
     /// Walks on until the end, or until a score is missing, which it adds to `misses`.
@@ -49,12 +60,18 @@ impl Walk {
         }
         while self.steps_left > 0 {
             if self.waiting.is_none() {
-                let is_open = |(parents, _): &(VarSet, f64)| !parents.iter().any(|parent| self.barred[usize::from(parent)]) && target.allows(self.child, parents);
-                self.waiting = birth_death::draw(self.child, &self.parents, target.variables(), &mut self.rng).filter(is_open);
+                let is_open = |(parents, _): &(VarSet, f64)| {
+                    !parents.iter().any(|parent| self.barred[usize::from(parent)]) && target.allows(self.child, parents)
+                };
+                self.waiting =
+                    birth_death::draw(self.child, &self.parents, target.variables(), &mut self.rng).filter(is_open);
             }
             if let Some((parents, hastings)) = self.waiting {
                 let (score, [first, current]) = (cache.family_or_miss(self.child, &parents, misses)?, self.scores?);
-                if accept(self.log_ratio(target, (&self.parents, current), (&parents, score)) + libm::log(hastings), &mut self.rng) {
+                if accept(
+                    self.log_ratio(target, (&self.parents, current), (&parents, score)) + libm::log(hastings),
+                    &mut self.rng,
+                ) {
                     (self.parents, self.scores) = (parents, Some([first, score]));
                 }
             }

@@ -12,12 +12,14 @@ use crate::mcmc::Progress;
 use crate::score::{Fan, Score, nats, of_empty_set, sets_per_batch};
 use crate::structure::Work;
 use crate::structure::target::Target;
-use crate::tune;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
 /// Up to this many variables, every pair of parents is scored whatever it costs.
 const ALWAYS_PAIRS: usize = 2000;
+
+/// For any larger size, in sets × rows, with a set's fixed cost counted as 1,000 rows.
+const MOST_WORK: f64 = 3e8;
 
 fn choose(from: usize, size: usize) -> usize {
     (0..size).fold(1, |ways, taken| ways.saturating_mul(from.saturating_sub(taken)) / (taken + 1))
@@ -39,7 +41,7 @@ fn rank_from(set: &VarSet, first_place: usize) -> usize {
 pub fn affordable_parents(target: &Target) -> usize {
     let (variables, rows) = (target.variables(), target.table.rows());
     let floor = if variables <= ALWAYS_PAIRS { 2 } else { 1 };
-    let affordable = |&parents: &usize| choose(variables, parents + 1) as f64 * (rows + 1000) as f64 <= tune("EXH", 3e8);
+    let affordable = |&parents: &usize| choose(variables, parents + 1) as f64 * (rows + 1000) as f64 <= MOST_WORK;
     (floor + 1..=target.max_parents).take_while(affordable).last().unwrap_or(floor).min(target.max_parents)
 }
 
@@ -69,26 +71,36 @@ impl<'a> Sweep<'a> {
         let (table, parents) = (&self.target.table, self.scores.len() - 1);
         let total = choose(table.variables(), parents + 1);
         let mut kept = vec![0; if parents < pool.exhaustive_parents { total } else { 0 }];
-        let bases = colex_sets(table.variables(), parents).filter(|base| self.target.allows_size(parents, 2 * table.cells(base)));
-        let mut fans = bases.map(|base| Fan { base, extras: 0..base.iter().next().unwrap_or(table.variables() as Var) }).filter(|fan| !fan.extras.is_empty()).peekable();
-        while let Some(first) = fans.peek() {
-            (work.progress)(Progress::Scoring { parents, done: rank_of_fan(&first.base) as f64 / total as f64 });
-            let (mut batch, mut starts, mut sets) = (Vec::new(), Vec::new(), 0);
+        let bases = colex_sets(table.variables(), parents)
+            .filter(|base| self.target.allows_size(parents, 2 * table.cells(base)));
+        let mut fans = bases
+            .map(|base| Fan { base, extras: 0..base.iter().next().unwrap_or(table.variables() as Var) })
+            .filter(|fan| !fan.extras.is_empty())
+            .peekable();
+        let batches = std::iter::from_fn(|| {
+            let done = rank_of_fan(&fans.peek()?.base) as f64 / total as f64;
+            let (mut batch, mut sets) = (Vec::new(), 0);
             while let Some(fan) = fans.next_if(|_| sets < sets_per_batch(table.rows())) {
-                starts.push(sets);
                 sets += fan.extras.len();
                 batch.push(fan);
             }
-            let scores = work.score(self.target.statistic, &batch)?;
-            let of_fan = |index: usize| &scores[starts[index]..][..batch[index].extras.len()];
-            let finds: Vec<Find> = (0..batch.len()).into_par_iter().flat_map_iter(|index| self.finds(pool, &batch[index].base, of_fan(index))).collect();
-            shortlist.extend(finds);
+            Some((done, batch))
+        });
+        let progress = work.progress;
+        work.score_in_turn(self.target.statistic, batches, |&done, fans, scores| {
+            progress(Progress::Scoring { parents, done });
+            shortlist.extend(
+                fans.par_iter()
+                    .zip(scores)
+                    .flat_map_iter(|(fan, scores)| self.finds(pool, &fan.base, scores))
+                    .collect(),
+            );
             if !kept.is_empty() {
-                for (index, fan) in batch.iter().enumerate() {
-                    kept[rank_of_fan(&fan.base)..][..fan.extras.len()].copy_from_slice(of_fan(index));
+                for (fan, scores) in fans.iter().zip(scores) {
+                    kept[rank_of_fan(&fan.base)..][..scores.len()].copy_from_slice(scores);
                 }
             }
-        }
+        })?;
         self.scores.push(kept);
         Ok(())
     }
@@ -106,7 +118,9 @@ impl<'a> Sweep<'a> {
         for member in base.iter() {
             let others = base.without(member);
             let offset = self.score_of(&others) - self.score_of(base);
-            for ((strongest, with), without) in strongest.iter_mut().zip(scores).zip(&self.scores[parents][rank_of_fan(&others)..]) {
+            for ((strongest, with), without) in
+                strongest.iter_mut().zip(scores).zip(&self.scores[parents][rank_of_fan(&others)..])
+            {
                 *strongest = (with - without + offset).max(*strongest);
             }
         }
@@ -119,7 +133,10 @@ impl<'a> Sweep<'a> {
             for child in set.iter() {
                 let family = set.without(child);
                 let score = joint - self.score_of(&family);
-                let lead_over = |dropped: Var| nats(score - self.score_of(&set.without(dropped)) + self.score_of(&family.without(dropped))) + prior_change;
+                let lead_over = |dropped: Var| {
+                    nats(score - self.score_of(&set.without(dropped)) + self.score_of(&family.without(dropped)))
+                        + prior_change
+                };
                 let lead = family.iter().map(lead_over).fold(f64::INFINITY, f64::min);
                 if lead >= -pool.margin {
                     finds.extend(pool.judge(target, child, family, score, lead));

@@ -10,7 +10,6 @@ mod shortlist;
 pub use pool::Pool;
 pub use shortlist::Find;
 
-
 use crate::dag::{Var, VarSet};
 use crate::score::Score;
 use hashbrown::HashMap;
@@ -24,7 +23,7 @@ pub struct NodeTable {
     sets: Vec<VarSet>,
     scores: Vec<Score>,
     slots: HashMap<VarSet, Slot>,
- core_len: usize,
+    core_len: usize,
 }
 
 impl NodeTable {

@@ -7,7 +7,6 @@ use crate::error::Result;
 use crate::score::Score;
 use crate::structure::Work;
 use crate::structure::target::Target;
-use crate::tune;
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
@@ -35,7 +34,7 @@ impl Pool {
         let exhaustive_parents = exhaustive::affordable_parents(target);
         let nodes = (0..target.variables()).map(|_| HashMap::new()).collect();
         // With more variables, a local move takes longer to leave a set at the same margin.
-        let margin = tune("MARGIN", 1.5) + 0.5 * libm::log(target.variables() as f64);
+        let margin = 1.5 + 0.5 * libm::log(target.variables() as f64);
         let mut pool = Self { nodes, exhaustive_parents, margin };
         let mut sweep = exhaustive::Sweep::new(target);
         let mut newest = Vec::new();
@@ -48,7 +47,6 @@ impl Pool {
             }
             newest = shortlist.finish();
             pool.insert(newest.iter().flatten());
-            if tune("V", 0.0) > 0.0 { eprintln!("size {parents} {:.3}s: {} sets, exhaustive {exhaustive_parents}", work.clock.seconds(), newest.iter().flatten().count()); }
         }
         Ok(pool)
     }
@@ -64,7 +62,14 @@ impl Pool {
 
     /// The family as a find, if it is worth keeping. Subsets outside the pool count only through
     /// `nearest_lead`, the least that the caller knows.
-    pub(super) fn judge(&self, target: &Target, child: Var, parents: VarSet, score: Score, mut nearest_lead: f64) -> Option<Find> {
+    pub(super) fn judge(
+        &self,
+        target: &Target,
+        child: Var,
+        parents: VarSet,
+        score: Score,
+        mut nearest_lead: f64,
+    ) -> Option<Find> {
         let (known, size) = (&self.nodes[usize::from(child)], parents.len());
         let mut lead = nearest_lead;
         for positions in (0..(1usize << size) - 1).rev() {
@@ -84,7 +89,8 @@ impl Pool {
 
     fn insert<'a>(&mut self, finds: impl Iterator<Item = &'a Find>) {
         for find in finds {
-            let entry = Entry { score: find.score, in_use: false, extended: find.parents.len() < self.exhaustive_parents };
+            let entry =
+                Entry { score: find.score, in_use: false, extended: find.parents.len() < self.exhaustive_parents };
             self.nodes[usize::from(find.child)].entry(find.parents).or_insert(entry);
         }
     }
@@ -93,8 +99,16 @@ impl Pool {
         self.nodes[usize::from(child)].get_mut(parents)
     }
 
-    fn extend(&mut self, target: &Target, mut frontier: Vec<Find>, shortlist: &mut Shortlist, work: &mut Work) -> Result<()> {
-        frontier.retain(|find| self.entry(find.child, &find.parents).is_some_and(|entry| !std::mem::replace(&mut entry.extended, true)));
+    fn extend(
+        &mut self,
+        target: &Target,
+        mut frontier: Vec<Find>,
+        shortlist: &mut Shortlist,
+        work: &mut Work,
+    ) -> Result<()> {
+        frontier.retain(|find| {
+            self.entry(find.child, &find.parents).is_some_and(|entry| !std::mem::replace(&mut entry.extended, true))
+        });
         grow::extend(target, self, frontier, shortlist, work)
     }
 
@@ -120,7 +134,9 @@ impl Pool {
     pub fn tables(&self) -> Tables {
         let table = |known: &HashMap<VarSet, Entry>| {
             let untried = known.values().all(|entry| !entry.in_use);
-            NodeTable::new(known.iter().map(|(set, entry)| (*set, entry.score)).collect(), |set| untried || known[set].in_use)
+            NodeTable::new(known.iter().map(|(set, entry)| (*set, entry.score)).collect(), |set| {
+                untried || known[set].in_use
+            })
         };
         Tables(self.nodes.par_iter().map(table).collect())
     }

@@ -2,9 +2,11 @@
 
 use crate::dag::{Var, VarSet};
 use crate::score::Score;
-use crate::tune;
 use itertools::Itertools;
 use rayon::prelude::*;
+
+/// Sets of one size, over all the variables.
+const MOST_IN_ALL: usize = 500_000;
 
 /// A scored family.
 #[derive(Clone, Copy)]
@@ -24,7 +26,7 @@ pub struct Shortlist {
 
 impl Shortlist {
     pub fn new(variables: usize) -> Self {
-        Self { nodes: vec![Vec::new(); variables], keep: (500_000 / variables).clamp(32, tune("KEEP", 300.0) as usize) }
+        Self { nodes: vec![Vec::new(); variables], keep: (MOST_IN_ALL / variables).clamp(32, 300) }
     }
 
     pub fn extend(&mut self, finds: Vec<Find>) {

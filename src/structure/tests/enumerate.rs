@@ -33,11 +33,14 @@ pub fn exact_posterior(table: &Arc<Table>, model: &Model) -> BTreeMap<Event, f64
     let scores = family_scores(table, model);
     let log_weight = |(child, parents): (Var, &VarSet)| {
         let cells: usize = parents.iter().chain([child]).map(|var| table.levels(var)).product();
-        let barred = parents.len() > model.max_parents || (parents.len() > 1 && model.max_cells.is_some_and(|cap| cells as u64 > cap));
-        let alike = if model.prior == Prior::Fair { (1..table.variables()).combinations(parents.len()).count() } else { 1 };
+        let barred = parents.len() > model.max_parents
+            || (parents.len() > 1 && model.max_cells.is_some_and(|cap| cells as u64 > cap));
+        let alike =
+            if model.prior == Prior::Fair { (1..table.variables()).combinations(parents.len()).count() } else { 1 };
         if barred { f64::NEG_INFINITY } else { nats(scores.family(child, parents)) - (alike as f64).ln() }
     };
-    let weighted: Vec<(f64, Dag)> = all_dags(table.variables()).map(|dag| (dag.families().map(log_weight).sum(), dag)).collect();
+    let weighted: Vec<(f64, Dag)> =
+        all_dags(table.variables()).map(|dag| (dag.families().map(log_weight).sum(), dag)).collect();
     let top = weighted.iter().map(|&(weight, _)| weight).fold(f64::MIN, f64::max);
     let total: f64 = weighted.iter().map(|(weight, _)| (weight - top).exp()).sum();
     let mut posterior = BTreeMap::new();

@@ -12,7 +12,17 @@ use crate::score::Scorer;
 
 const MODEL: Model = Model { ess: 1.0, prior: Prior::Fair, max_parents: 8, max_cells: None };
 
-fn with_sampler<T>(target: &Target, scorer: &mut dyn Scorer, ladder: Ladder, mix: Mix, test: impl FnOnce(&mut NetworkSampler) -> T) -> T {
-    let work = Work { scorer, clock: &Clock::start(None), progress: &|_| {} };
-    test(&mut NetworkSampler::new(target, work, 1, 4, ladder, mix).unwrap())
+fn with_sampler<T: Send>(
+    target: &Target,
+    scorer: &mut dyn Scorer,
+    ladder: Ladder,
+    mix: Mix,
+    test: impl FnOnce(&mut NetworkSampler) -> T + Send,
+) -> T {
+    // Only so that a sampler which never converges fails instead of hanging.
+    let clock = &Clock::start(Some(std::time::Duration::from_secs(600)));
+    let work = Work { scorer, clock, progress: &|_| {} };
+    // Sweeps of five variables are over before a second thread has woken.
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    one_thread.install(|| test(&mut NetworkSampler::new(target, work, 1, 4, ladder, mix).unwrap()))
 }

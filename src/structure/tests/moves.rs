@@ -22,16 +22,20 @@ use std::sync::Arc;
 /// more batches, chance fails one of them in well under one set of seeds in a hundred.
 const STANDARD_ERRORS: f64 = 5.5;
 
-const SWEEPS: u64 = 30_000;
+/// Runs go on until every standard error is below about 0.003, so a bias of 0.02 cannot pass.
+const PRECISION: f64 = 0.01;
 
-/// The runs must be this precise, so that a bias of 0.02 cannot pass.
-const LARGEST_ERROR: f64 = 0.0035;
+/// A broken move may never get that far.
+const BROKEN_SWEEPS: u64 = 30_000;
 
 /// Few rows and weak links keep the posteriors broad, so that every kind of graph is visited.
 fn problems() -> [(Arc<Table>, Model); 3] {
     [
         (Table::random(&[2, 3, 2, 2], 40, 0.5, 1), MODEL),
-        (Table::random(&[2, 2, 3, 2, 2], 30, 0.5, 2), Model { ess: 8.0, prior: Prior::Uniform, max_parents: 2, ..MODEL }),
+        (
+            Table::random(&[2, 2, 3, 2, 2], 30, 0.5, 2),
+            Model { ess: 8.0, prior: Prior::Uniform, max_parents: 2, ..MODEL },
+        ),
         (Table::random(&[3, 2, 2, 3, 2], 50, 0.45, 3), Model { ess: 10.0, max_cells: Some(17), ..MODEL }),
     ]
 }
@@ -52,7 +56,11 @@ impl Sampler for Fixed<'_, '_> {
     fn sweep(&mut self) -> Result<()> {
         self.0.propose()?;
         if self.1 == Variant::BrokenHastings {
-            self.0.populations.iter_mut().flat_map(|population| &mut population.pending).for_each(|pending| pending.proposal.log_hastings = 0.0);
+            self.0
+                .populations
+                .iter_mut()
+                .flat_map(|population| &mut population.pending)
+                .for_each(|pending| pending.proposal.log_hastings = 0.0);
         }
         self.0.advance();
         Ok(())
@@ -72,7 +80,9 @@ fn halve_tables(sampler: &mut NetworkSampler) {
     let half = |child: Var| {
         let table = kernel.tables.of(child);
         let entries = (0..).zip(table.sets()).map(|(slot, &set)| (set, table.score(slot)));
-        NodeTable::new(entries.skip(usize::from(child % 2).min(table.sets().len() - 1)).step_by(2).collect(), |set| set.len() < 2)
+        NodeTable::new(entries.skip(usize::from(child % 2).min(table.sets().len() - 1)).step_by(2).collect(), |set| {
+            set.len() < 2
+        })
     };
     let tables = Tables(target.table.vars().map(half).collect());
     let affinity = Affinity::from_tables(target.variables(), &tables);
@@ -80,29 +90,44 @@ fn halve_tables(sampler: &mut NetworkSampler) {
 }
 
 /// The worst estimate's distance from the truth, in standard errors.
-fn worst_deviation(table: &Arc<Table>, model: &Model, ladder: Ladder, mix: Mix, tested: &[Move], variant: Option<Variant>) -> f64 {
+fn worst_deviation(
+    table: &Arc<Table>,
+    model: &Model,
+    ladder: Ladder,
+    mix: Mix,
+    tested: &[Move],
+    variant: Option<Variant>,
+) -> f64 {
     let target = Target::new(Arc::clone(table), model);
     let estimates = with_sampler(&target, &mut CpuScorer::new(Arc::clone(table), None), ladder, mix, |sampler| {
         if variant == Some(Variant::HalfTables) {
             halve_tables(sampler);
         }
-        let (rule, clock) = (StopRule { precision: 0.02, sweeps: Some(SWEEPS) }, sampler.work.clock);
+        let sweeps = (variant == Some(Variant::BrokenHastings)).then_some(BROKEN_SWEEPS);
+        let (rule, clock) = (StopRule { precision: PRECISION, sweeps }, sampler.work.clock);
         let chains = match variant {
             Some(variant) => drive(&mut Fixed(sampler, variant), rule, clock, &|_| {}),
             None => drive(sampler, rule, clock, &|_| {}),
         };
         let scores = family_scores(table, model);
         for population in &sampler.populations {
-            assert!(tested.iter().all(|&kind| population.rates[kind as usize].accepted > 0), "a tested move never moved");
+            assert!(
+                tested.iter().all(|&kind| population.rates[kind as usize].accepted > 0),
+                "a tested move never moved"
+            );
             for chain in &population.members {
                 assert_eq!(chain.dag().topological_order().len(), table.variables());
-                assert_eq!(chain.log_likelihood, chain.dag().families().map(|(child, parents)| scores.family(child, parents)).sum::<i64>());
+                assert_eq!(
+                    chain.log_likelihood,
+                    chain.dag().families().map(|(child, parents)| scores.family(child, parents)).sum::<i64>()
+                );
             }
         }
-        chains.unwrap().estimates.unwrap()
+        let chains = chains.unwrap();
+        assert!(chains.converged || sweeps.is_some());
+        chains.estimates.unwrap()
     });
-    assert!(variant == Some(Variant::BrokenHastings) || estimates.largest_error() < LARGEST_ERROR, "{}", estimates.largest_error());
- let deviation = |(event, exact): (u64, f64)| {
+    let deviation = |(event, exact): (u64, f64)| {
         let error = estimates.iter().find(|estimate| estimate.event == event).map_or(0.0, |estimate| estimate.error);
         // Batch means say little about an event seen only a few times; independent draws set the floor.
         let floor = ((exact * (1.0 - exact)).max(1.0 / estimates.draws as f64) / estimates.draws as f64).sqrt();
@@ -111,20 +136,9 @@ fn worst_deviation(table: &Arc<Table>, model: &Model, ladder: Ladder, mix: Mix, 
     exact_posterior(table, model).into_iter().map(deviation).fold(0.0, f64::max)
 }
 
-/// `kind`, with just enough of the uniform move to reach every graph.
-fn alone(kind: Move, variables: usize, block_size: usize) -> Mix {
-    let base = Mix { local_moves: vec![Move::Uniform], local_nodes: 2, walks: 0, walkers: (0..variables as Var).collect(), walk_steps: 6, passes: 1, blocks_per_pass: 0, block_size, core_share: 0.5, reversals_per_pass: 0 };
-    match kind {
-        Move::Walk => Mix { walks: 2, ..base },
- Move::Block => Mix { blocks_per_pass: 4, ..base },
-        Move::CoveredReversal => Mix { reversals_per_pass: 5, ..base },
-        _ => Mix { local_moves: [vec![kind; 9], vec![Move::Uniform]].concat(), local_nodes: variables, ..base },
-    }
-}
-
 fn deviations(kind: Move, block_size: usize, variant: Variant) -> [f64; 3] {
     problems().map(|(table, model)| {
-        let mix = alone(kind, table.variables(), block_size.min(table.variables()));
+        let mix = Mix { block_size: block_size.min(table.variables()), ..Mix::mostly(kind, table.variables()) };
         worst_deviation(&table, &model, Ladder::new(8, 0), mix, &[kind], Some(variant))
     })
 }
@@ -177,14 +191,27 @@ fn the_block_move_is_exact_with_half_of_each_table_removed() {
 #[test]
 fn the_block_move_is_exact_when_weights_span_thousands_of_nats() {
     let table = Table::random(&[4, 4, 3, 4, 2], 20_000, 0.8, 4);
-    assert_exact([worst_deviation(&table, &MODEL, Ladder::new(8, 0), alone(Move::Block, 5, 5), &[Move::Block], Some(Variant::Plain))]);
+    assert_exact([worst_deviation(
+        &table,
+        &MODEL,
+        Ladder::new(8, 0),
+        Mix::mostly(Move::Block, 5),
+        &[Move::Block],
+        Some(Variant::Plain),
+    )]);
 }
 
 #[test]
 fn all_moves_together_are_exact_with_tempering_and_adaptation() {
     for (cold, heated) in [(4, 4), (1, 2), (5, 6)] {
         assert_exact(problems().map(|(table, model)| {
-            let mix = Mix { block_size: 3, walks: 1, walkers: vec![0, 2], walk_steps: 5, ..Mix::for_variables(table.variables()) };
+            let mix = Mix {
+                block_size: 3,
+                walks: 1,
+                walkers: vec![0, 2],
+                walk_steps: 5,
+                ..Mix::for_variables(table.variables())
+            };
             worst_deviation(&table, &model, Ladder::new(cold, heated), mix, &Move::ALL, None)
         }));
     }
@@ -203,15 +230,27 @@ fn tables_hold_true_scores_and_every_set_that_no_subset_beats() {
     let table = Table::random(&[2, 3, 2, 4, 2, 3, 2, 2], 300, 0.6, 5);
     let model = Model { ess: 20.0, max_cells: Some(60), ..MODEL };
     let (target, scores) = (Target::new(Arc::clone(&table), &model), family_scores(&table, &model));
-    with_sampler(&target, &mut CpuScorer::new(Arc::clone(&table), None), Ladder::new(2, 0), Mix::for_variables(8), |sampler| {
-        for child in table.vars() {
-            let weight = |set: &VarSet| target.log_weight(set.len(), scores.family(child, set));
-            for set in table.vars().filter(|&var| var != child).powerset().map(VarSet::from_iter) {
-                match sampler.kernel.tables.of(child).find(&set) {
-                    Some(slot) => assert!(target.allows(child, &set) && sampler.kernel.tables.of(child).score(slot) == scores.family(child, &set)),
-                    None => assert!(!target.allows(child, &set) || set.proper_subsets().any(|subset| weight(&subset) > weight(&set))),
+    with_sampler(
+        &target,
+        &mut CpuScorer::new(Arc::clone(&table), None),
+        Ladder::new(2, 0),
+        Mix::for_variables(8),
+        |sampler| {
+            for child in table.vars() {
+                let weight = |set: &VarSet| target.log_weight(set.len(), scores.family(child, set));
+                for set in table.vars().filter(|&var| var != child).powerset().map(VarSet::from_iter) {
+                    match sampler.kernel.tables.of(child).find(&set) {
+                        Some(slot) => assert!(
+                            target.allows(child, &set)
+                                && sampler.kernel.tables.of(child).score(slot) == scores.family(child, &set)
+                        ),
+                        None => assert!(
+                            !target.allows(child, &set)
+                                || set.proper_subsets().any(|subset| weight(&subset) > weight(&set))
+                        ),
+                    }
                 }
             }
-        }
-    });
+        },
+    );
 }

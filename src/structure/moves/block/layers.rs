@@ -10,7 +10,7 @@ use crate::mcmc::Stream;
 use fearless_simd::{f64x8, prelude::*};
 use rand::RngExt;
 
-pub const MOST_NODES: usize = 11;
+pub const MOST_NODES: usize = 8;
 
 /// A node this unlikely to be a root is below the rounding error of the sums.
 const NEGLIGIBLE: f64 = 1e-16;
@@ -101,7 +101,9 @@ impl Layers {
         for placed in (0..all).rev() {
             let mut unit = f64x8::splat(simd, f64::MIN);
             for node in bits(all & !placed) {
-                unit = unit.max(self.within(node, placed).load(simd).exponent + self.rest[placed | 1 << node].load(simd).exponent);
+                unit = unit.max(
+                    self.within(node, placed).load(simd).exponent + self.rest[placed | 1 << node].load(simd).exponent,
+                );
             }
             let mut total = f64x8::splat(simd, 0.0);
             self.subsets[0] = placed;
@@ -110,7 +112,9 @@ impl Layers {
                 factor.mantissa = -factor.mantissa;
                 let (products, new_products) = self.products.split_at_mut(1 << depth);
                 let (subsets, new_subsets) = self.subsets.split_at_mut(1 << depth);
-                for (((product, subset), new_product), new_subset) in products.iter().zip(subsets).zip(new_products).zip(new_subsets) {
+                for (((product, subset), new_product), new_subset) in
+                    products.iter().zip(subsets).zip(new_products).zip(new_subsets)
+                {
                     let product = product.load(simd).times(factor);
                     (*new_product, *new_subset) = (product.store(), *subset | 1 << node);
                     total -= product.times(self.rest[*new_subset].load(simd)).in_units(unit);
@@ -158,10 +162,13 @@ impl Layers {
         for node in bits(!placed & ((1 << self.nodes) - 1)) {
             let within = |placed: usize| self.sums[node * stride + index_without(placed, node)].get(lane);
             let factor = within(placed);
-            if factor.times(self.rest[placed | 1 << node].get(lane)).in_units(whole.exponent) < NEGLIGIBLE * whole.mantissa {
+            if factor.times(self.rest[placed | 1 << node].get(lane)).in_units(whole.exponent)
+                < NEGLIGIBLE * whole.mantissa
+            {
                 continue;
             }
-            let too_early = if fit.last == 0 { 0.0 } else { within(placed & !usize::from(fit.last)).in_units(factor.exponent) };
+            let too_early =
+                if fit.last == 0 { 0.0 } else { within(placed & !usize::from(fit.last)).in_units(factor.exponent) };
             candidates[count] = (node, 1.0 - too_early / factor.mantissa);
             let half = 1 << count;
             for index in 0..half {
@@ -187,7 +194,8 @@ impl Layers {
             let kept = &folded[1 << position..];
             let (mut as_root, mut subset) = (kept[roots], others);
             while subset != 0 {
-                as_root += if usize::count_ones(subset) % 2 == 0 { kept[roots | subset] } else { -kept[roots | subset] };
+                as_root +=
+                    if usize::count_ones(subset) % 2 == 0 { kept[roots | subset] } else { -kept[roots | subset] };
                 subset = (subset - 1) & others;
             }
             if rng.random::<f64>() * total < share * as_root {

@@ -2,14 +2,13 @@
 //!
 //! With the block's parents cleared, each variable is marked with the block nodes that it descends
 //! from. A parent set's class is the union of its members' marks, and the graph is acyclic just
-//! when the classes are. A node whose set is not in its table keeps that set; the move cannot
+//! when the classes are. A node whose set is not on offer keeps that set; the move cannot
 //! change which nodes those are. Up to eight chains share a block, one in each SIMD lane.
 
 mod layers;
 mod weights;
 mod wide;
 
-pub use layers::MOST_NODES;
 pub use weights::Weights;
 pub use wide::LANES;
 
@@ -18,7 +17,7 @@ use crate::mcmc::Rate;
 use crate::structure::chain::Chain;
 use crate::structure::tables::{Slot, Tables};
 use fearless_simd::{Level, dispatch, prelude::*, u16x8};
-use layers::{Class, Fit, Layers, index_without};
+use layers::{Class, Fit, Layers, MOST_NODES, index_without};
 use rand::RngExt;
 use weights::Band;
 use wide::{Lanes, PerLane, Vector, Wide};
@@ -50,7 +49,7 @@ impl Default for BlockMove {
             pending: Vec::new(),
             classes: Default::default(),
             band_sums: Box::new([PerLane::default(); BAND_SUMS]),
- layers: Layers::default(),
+            layers: Layers::default(),
         }
     }
 }
@@ -192,7 +191,8 @@ impl BlockMove {
         let (classes, plain) = (&self.classes[node], &menu.weights.of(var).plain);
         for band in menu.bands(var) {
             // A band that far above the total has nothing that fits, so the cut changes no weight.
-            let scale = Wide { mantissa: 1.0, exponent: band.exponents.0[lane].min(total.exponent + 1023.0) }.in_units(total.exponent);
+            let scale = Wide { mantissa: 1.0, exponent: band.exponents.0[lane].min(total.exponent + 1023.0) }
+                .in_units(total.exponent);
             for slot in band.slots.clone() {
                 left -= if fit.admits(classes[slot][lane]) { plain[slot].0[lane] * scale } else { 0.0 };
                 if left < 0.0 {

@@ -49,11 +49,15 @@ impl NodeWeights {
             let score = nats(table.score(slot as Slot) - table.score(0));
             if score < band_top - BAND_NATS || slot == table.core_len() {
                 band_top = score;
-                bands.push(Band { slots: slot..slot, exponents: PerLane(heats.map(|heat| (heat * score * LOG2_E).floor())) });
+                bands.push(Band {
+                    slots: slot..slot,
+                    exponents: PerLane(heats.map(|heat| (heat * score * LOG2_E).floor())),
+                });
             }
             let band = bands.last_mut().expect("the first set starts a band");
             band.slots.end += 1;
-            let power = |lane: usize| (heats[lane] * score + target.log_prior(set.len())) * LOG2_E - band.exponents.0[lane];
+            let power =
+                |lane: usize| (heats[lane] * score + target.log_prior(set.len())) * LOG2_E - band.exponents.0[lane];
             plain.push(PerLane(std::array::from_fn(|lane| libm::exp2(power(lane)))));
         }
         Self { plain, bands }

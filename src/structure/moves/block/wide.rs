@@ -39,7 +39,6 @@ impl Wide {
     pub fn times(self, other: Self) -> Self {
         Self { mantissa: self.mantissa * other.mantissa, exponent: self.exponent + other.exponent }
     }
-
 }
 
 #[derive(Clone, Copy, Default)]
@@ -71,7 +70,10 @@ impl Lanes {
 
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S) -> Vector<S> {
-        Vector { mantissa: f64x8::load_array_ref(simd, &self.mantissas), exponent: f64x8::load_array_ref(simd, &self.exponents) }
+        Vector {
+            mantissa: f64x8::load_array_ref(simd, &self.mantissas),
+            exponent: f64x8::load_array_ref(simd, &self.exponents),
+        }
     }
 }
 
@@ -87,7 +89,8 @@ impl<S: Simd> Vector<S> {
     #[inline(always)]
     pub fn scaled(simd: S, plain: &PerLane, exponents: &PerLane) -> Self {
         let plain = f64x8::load_array_ref(simd, &plain.0);
-        let own_exponent = f64x8::from_bits((plain.to_bits() >> 52) | ((1u64 << 52) as f64).to_bits()) - EXPONENT_SHIFTER;
+        let own_exponent =
+            f64x8::from_bits((plain.to_bits() >> 52) | ((1u64 << 52) as f64).to_bits()) - EXPONENT_SHIFTER;
         let exponent = own_exponent + f64x8::load_array_ref(simd, &exponents.0);
         Self {
             mantissa: f64x8::from_bits((plain.to_bits() & ((1 << 52) - 1)) | 1f64.to_bits()),

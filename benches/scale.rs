@@ -1,0 +1,100 @@
+//! Times whole default runs on large and hard tables, with their peak memory.
+//!
+//! HSMHS_DATA names the reference data, and words after `--` choose cases. Memory comes from GNU
+//! time. All the cases together take most of an hour.
+
+#[path = "../tests/common/mod.rs"]
+mod common;
+
+use common::*;
+use itertools::Itertools;
+use rand::RngExt;
+use std::path::Path;
+use std::process::Command;
+
+fn measure(name: &str, table: &Path, flags: &str) -> Run {
+    let mut timed = Command::new("time");
+    timed.args(["-f", "%M"]).arg(program().get_program());
+    let run = run_with(timed, table, flags);
+    let megabytes = text(&run.output.stderr).lines().last().unwrap().parse::<f64>().unwrap() / 1024.0;
+    let verdict = if run.converged() {
+        "converged".into()
+    } else {
+        format!("not converged, to {:.3}", run.summary["diagnostics"]["precision_reached"].as_f64().unwrap_or(1.0))
+    };
+    print!("| {name} | {:.1} s | {megabytes:.0} MB | {verdict} | ", run.seconds);
+    run
+}
+
+fn two_seeds(name: &str, table: &Path) {
+    let flags = |seed: u64| format!("--keep-duplicates --na=- --seed {seed}");
+    let first = measure(name, table, &flags(1)).edges();
+    println!("|");
+    let second = measure(&format!("{name}, second seed"), table, &flags(2)).edges();
+    println!("seeds differ by {:.3} |", largest_difference(&first, &second));
+}
+
+/// The pairs that are more likely adjacent than not.
+fn likely_links(edges: &Edges) -> Vec<[&String; 2]> {
+    edges.keys().filter(|(a, b)| adjacency(edges, a, b) > 0.5).map(|(a, b)| [a.min(b), a.max(b)]).unique().collect()
+}
+
+/// Three-level columns with up to two earlier parents, whose mean they take seven times in ten.
+fn sparse_network(name: &str, columns: usize, rows: usize) {
+    let mut rng = hsmhs_gpu::mcmc::stream(1, 1);
+    let mut draw_parents = |child: usize| {
+        let count = [0, 1, 1, 2, 2][rng.random_range(0..5)].min(child);
+        rand::seq::index::sample(&mut rng, child, count).into_vec()
+    };
+    let parents = (0..columns).map(&mut draw_parents).collect_vec();
+    let table = noise(columns, rows, 3, 1, |row| {
+        for (child, parents) in parents.iter().enumerate().filter(|(_, parents)| !parents.is_empty()) {
+            if rng.random_bool(0.7) {
+                let mean = parents.iter().map(|&parent| f64::from(row[parent])).sum::<f64>() / parents.len() as f64;
+                row[child] = (mean + rng.random_range(-0.1..0.1)).round() as u8;
+            }
+        }
+    });
+    let edges = measure(name, &table, "--seed 1").edges();
+    let is_true = |link: &&[&String; 2]| {
+        let [a, b] = link.map(|name| name[1..].parse::<usize>().unwrap());
+        parents[a.max(b)].contains(&a.min(b))
+    };
+    let found = likely_links(&edges);
+    println!(
+        "{} likely links, {} of them among the {} true ones |",
+        found.len(),
+        found.iter().filter(is_true).count(),
+        parents.concat().len()
+    );
+}
+
+fn main() {
+    println!("| Table | Time | Memory | Verdict | Check |\n|---|--:|--:|---|---|");
+    let network = |name: &str| reference_data(&format!("networks/{name}.bif"));
+    for name in ["hailfinder-2000", "hepar2-2000", "win95pts-2000", "andes-1000", "pigs-1000"]
+        .into_iter()
+        .filter(|name| is_chosen(name))
+    {
+        two_seeds(name, &reference_data(&format!("structure/{name}.csv")));
+    }
+    for name in ["pathfinder", "munin1"].into_iter().filter(|name| is_chosen(name)) {
+        two_seeds(&format!("{name}, 1000 rows"), &simulate(&network(name), 1000, 1));
+    }
+    for (columns, rows) in [(1000, 1000), (2000, 100)] {
+        let [pure, sparse] = ["noise", "sparse"].map(|kind| format!("{kind}-{columns}x{rows}"));
+        if is_chosen(&pure) {
+            let edges = measure(&pure, &noise(columns, rows, 3, 1, |_| {}), "--seed 1").edges();
+            println!("{} likely links |", likely_links(&edges).len());
+        }
+        if is_chosen(&sparse) {
+            sparse_network(&sparse, columns, rows);
+        }
+    }
+    for (name, rows) in
+        [("alarm-1e6", 1_000_000), ("alarm-1e7", 10_000_000)].into_iter().filter(|(name, _)| is_chosen(name))
+    {
+        let edges = measure(name, &simulate(&network("alarm"), rows, 1), "--seed 1").edges();
+        println!("{} likely links; the network has 46 |", likely_links(&edges).len());
+    }
+}

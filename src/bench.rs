@@ -1,0 +1,209 @@
+//! Measures the GPU against the CPU on rows drawn from ALARM, within a fixed time.
+
+use crate::clock::Clock;
+use crate::dag::{Network, Simulator, Var};
+use crate::error::{Error, Result};
+use crate::gpu::Gpu;
+use crate::mcmc::{StopRule, stream};
+use crate::score::{CpuScorer, Fan, GpuScorer, Score, Scorer, Statistic, set_count};
+use crate::structure::{self, Model, Settings, Work};
+use crate::table::{Code, Table, Variable};
+use rayon::ThreadPool;
+use serde::Serialize;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+const ALARM: &str = include_str!("../data/alarm.bif");
+
+/// Fans, and whether each takes every variable or just one: the cache misses of a quiet step and
+/// of a busy one, and the building of tables.
+const BATCHES: [(usize, bool); 4] = [(16, false), (1024, false), (28, true), (1024, true)];
+
+/// A batch is repeated for this long, and skipped if it would take much longer.
+const SECONDS_PER_RATE: f64 = 0.1;
+const MOST_SECONDS_PER_BATCH: f64 = 2.0;
+
+/// A whole run is given up after this long, and then not tried on more rows.
+pub const MOST_SECONDS_PER_RUN: u64 = 12;
+
+/// One figure for each side. `None` stands for no adapter, or too slow to measure here.
+#[derive(Clone, Copy, Serialize)]
+pub struct Figures {
+    pub gpu: Option<f64>,
+    pub all_cores: Option<f64>,
+    pub one_core: Option<f64>,
+}
+
+impl From<[Option<f64>; 3]> for Figures {
+    fn from([gpu, all_cores, one_core]: [Option<f64>; 3]) -> Self {
+        Self { gpu, all_cores, one_core }
+    }
+}
+
+#[derive(Serialize)]
+pub struct ScoringRate {
+    pub rows: usize,
+    pub sets: usize,
+    /// Whether the sets come in fans that share all but one variable.
+    pub fans: bool,
+    #[serde(flatten)]
+    pub sets_per_second: Figures,
+}
+
+#[derive(Serialize)]
+pub struct RunTime {
+    pub rows: usize,
+    #[serde(flatten)]
+    pub seconds: Figures,
+}
+
+struct Side {
+    threads: ThreadPool,
+    gpu: Option<Gpu>,
+    gave_up_on_runs: bool,
+}
+
+impl Side {
+    fn scorer(&self, table: &Arc<Table>) -> Result<Box<dyn Scorer>> {
+        Ok(match &self.gpu {
+            Some(gpu) => Box::new(GpuScorer::new(gpu.clone(), Arc::clone(table), None)?),
+            None => Box::new(CpuScorer::new(Arc::clone(table), None)),
+        })
+    }
+}
+
+pub struct Bench {
+    /// The GPU, all cores and one core.
+    sides: [Option<Side>; 3],
+    table: Vec<Variable>,
+}
+
+fn agree<T: PartialEq>(first: &mut Option<T>, next: T, what: &str) -> Result<()> {
+    match first {
+        Some(first) if *first != next => {
+            Err(Error::Device(format!("its {what} differ from the CPU's. Use --backend cpu, and report this adapter")))
+        }
+        _ => {
+            *first = Some(next);
+            Ok(())
+        }
+    }
+}
+
+impl Bench {
+    pub fn new(gpu: Option<Gpu>, most_rows: usize) -> Result<Self> {
+        let side = |threads: usize, gpu: Option<Gpu>| {
+            let threads =
+                rayon::ThreadPoolBuilder::new().num_threads(threads).build().expect("a few threads can be started");
+            Side { threads, gpu, gave_up_on_runs: false }
+        };
+        let network = Network::parse(ALARM)?;
+        let variable = |node: &crate::dag::Node| Variable {
+            name: node.name.clone(),
+            levels: node.levels.len(),
+            codes: Vec::with_capacity(most_rows),
+        };
+        let mut table: Vec<Variable> = network.nodes.iter().map(variable).collect();
+        let (mut simulator, mut rng) = (Simulator::new(&network), stream(1, 0));
+        for _ in 0..most_rows {
+            table
+                .iter_mut()
+                .zip(simulator.draw(&mut rng))
+                .for_each(|(variable, &level)| variable.codes.push(level as Code));
+        }
+        Ok(Self { sides: [gpu.map(|gpu| side(0, Some(gpu))), Some(side(0, None)), Some(side(1, None))], table })
+    }
+
+    pub fn first_rows(&self, rows: usize) -> Arc<Table> {
+        let head = |whole: &Variable| Variable {
+            name: whole.name.clone(),
+            levels: whole.levels,
+            codes: whole.codes[..rows].into(),
+        };
+        Table::new(self.table.iter().map(head).collect()).into()
+    }
+
+    /// Fails if the sides give different scores.
+    pub fn scoring_rates(&self, table: &Arc<Table>) -> Result<Vec<ScoringRate>> {
+        let batches = BATCHES.map(|(count, wide)| random_fans(table, count, wide));
+        let mut rates = [[None; 3]; BATCHES.len()];
+        let mut expected: [Option<Vec<Score>>; BATCHES.len() + 1] = Default::default();
+        for (column, side) in self.sides.iter().enumerate().filter_map(|(column, side)| Some((column, side.as_ref()?)))
+        {
+            side.threads.install(|| {
+                let mut scorer = side.scorer(table)?;
+                let mut time = |fans: &[Fan]| {
+                    let start = Instant::now();
+                    scorer
+                        .score(Statistic::Bdeu { ess: 1.0 }, fans)
+                        .map(|scores| (scores, start.elapsed().as_secs_f64()))
+                };
+                // Even the slowest side is checked on these.
+                agree(&mut expected[BATCHES.len()], time(&batches[0][..2])?.0, "scores")?;
+                for (index, fans) in batches.iter().enumerate() {
+                    let probe = &fans[..(fans.len() / 64).max(1)];
+                    if time(probe)?.1 * (fans.len() / probe.len()) as f64 > MOST_SECONDS_PER_BATCH {
+                        continue;
+                    }
+                    let (scores, mut fastest) = time(fans)?;
+                    agree(&mut expected[index], scores, "scores")?;
+                    for _ in 0..(SECONDS_PER_RATE / fastest) as usize {
+                        fastest = fastest.min(time(fans)?.1);
+                    }
+                    rates[index][column] = Some(set_count(fans) as f64 / fastest);
+                }
+                Ok::<_, Error>(())
+            })?;
+        }
+        let row = |index: usize| ScoringRate {
+            rows: table.rows(),
+            sets: set_count(&batches[index]),
+            fans: BATCHES[index].1,
+            sets_per_second: rates[index].into(),
+        };
+        Ok((0..BATCHES.len()).map(row).collect())
+    }
+
+    /// The time to converge with the default settings. Fails if the sides give different edges.
+    pub fn run_time(&mut self, table: &Arc<Table>) -> Result<RunTime> {
+        let settings = Settings::new(
+            Model::for_rows(table.rows()),
+            1,
+            StopRule { precision: StopRule::DEFAULT_PRECISION, sweeps: None },
+        );
+        let (mut seconds, mut expected) = ([None; 3], None);
+        for (side, seconds) in self.sides.iter_mut().zip(&mut seconds) {
+            let Some(side) = side.as_mut().filter(|side| !side.gave_up_on_runs) else { continue };
+            let clock = &Clock::start(Some(Duration::from_secs(MOST_SECONDS_PER_RUN)));
+            let run = || {
+                structure::sample(
+                    Arc::clone(table),
+                    &settings,
+                    Work { scorer: &mut *side.scorer(table)?, clock, progress: &|_| {} },
+                )
+            };
+            match side.threads.install(run)?.1.filter(|posterior| posterior.converged) {
+                Some(posterior) => {
+                    *seconds = Some(clock.seconds());
+                    agree(&mut expected, posterior.edges, "edge probabilities")?;
+                }
+                None => side.gave_up_on_runs = true,
+            }
+        }
+        Ok(RunTime { rows: table.rows(), seconds: seconds.into() })
+    }
+}
+
+/// Sets of four variables.
+pub fn random_fans(table: &Table, count: usize, wide: bool) -> Vec<Fan> {
+    let mut rng = stream(2, 0);
+    let fan = |_| {
+        let members: Vec<Var> =
+            rand::seq::index::sample(&mut rng, table.variables(), 4).into_iter().map(|member| member as Var).collect();
+        Fan {
+            base: members[1..].iter().copied().collect(),
+            extras: if wide { table.vars() } else { members[0]..members[0] + 1 },
+        }
+    };
+    (0..count).map(fan).collect()
+}

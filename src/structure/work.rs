@@ -1,0 +1,47 @@
+//! What every long phase needs: the scorer, the clock, and somewhere to report progress.
+
+use crate::clock::Clock;
+use crate::error::Result;
+use crate::mcmc::Progress;
+use crate::score::{Fan, Score, Scorer, Statistic};
+
+pub struct Work<'a> {
+    pub scorer: &'a mut dyn Scorer,
+    pub clock: &'a Clock,
+    pub progress: &'a (dyn Fn(Progress) + Sync),
+}
+
+impl Work<'_> {
+    pub(super) fn score(&mut self, statistic: Statistic, fans: &[Fan]) -> Result<Vec<Score>> {
+        self.clock.check()?;
+        self.scorer.score(statistic, fans)
+    }
+
+    /// Hands each batch, with its note and each fan's scores, to `consume` while the next batch
+    /// is being scored, so that neither a GPU nor the host waits for the other.
+    pub(super) fn score_in_turn<T: Sync>(
+        &mut self,
+        statistic: Statistic,
+        mut batches: impl Iterator<Item = (T, Vec<Fan>)>,
+        mut consume: impl FnMut(&T, &[Fan], &[&[Score]]) + Send,
+    ) -> Result<()> {
+        let mut scored: Option<((T, Vec<Fan>), Vec<Score>)> = None;
+        loop {
+            let next = batches.next();
+            let score_next = || next.as_ref().map(|(_, fans)| self.score(statistic, fans)).transpose();
+            let consume_last = || {
+                if let Some(((note, fans), scores)) = &scored {
+                    let mut rest = scores.as_slice();
+                    let by_fan: Vec<&[Score]> =
+                        fans.iter().filter_map(|fan| rest.split_off(..fan.extras.len())).collect();
+                    consume(note, fans, &by_fan);
+                }
+            };
+            let (scores, ()) = rayon::join(score_next, consume_last);
+            scored = next.zip(scores?);
+            if scored.is_none() {
+                return Ok(());
+            }
+        }
+    }
+}
