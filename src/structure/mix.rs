@@ -1,9 +1,12 @@
 //! How much of each move a sweep makes.
 
 use super::moves::Move;
+use super::moves::block::MOST_NODES;
 use super::target::Target;
 use crate::dag::Var;
+use crate::mcmc::Stream;
 use itertools::Itertools;
+use rand::RngExt;
 
 /// Five to seven cost about the same for a given error; nine cost more, on hard tables too.
 const BLOCK_SIZE: usize = 6;
@@ -22,6 +25,8 @@ pub struct Mix {
     pub passes: usize,
     pub blocks_per_pass: usize,
     pub block_size: usize,
+    /// Further blocks, of `block_size` nodes or more, where the edges mix worst.
+    pub slow_blocks_per_pass: usize,
     /// The share of block moves that use only the cores of the tables.
     pub core_share: f64,
     pub reversals_per_pass: usize,
@@ -40,6 +45,7 @@ impl Mix {
             passes: 4,
             blocks_per_pass: (3 * variables).div_ceil(4 * block_size),
             block_size,
+            slow_blocks_per_pass: 0,
             core_share: 0.75,
             reversals_per_pass: variables / 2,
         }
@@ -62,6 +68,17 @@ impl Mix {
             Move::Block => Self { blocks_per_pass: variables.min(4), ..uniform },
             _ => Self { local_moves: [vec![kind; 9], vec![Move::Uniform]].concat(), local_nodes: variables, ..uniform },
         }
+    }
+
+    /// For a posterior that is slow to settle.
+    #[must_use]
+    pub fn with_slow_blocks(self) -> Self {
+        Self { slow_blocks_per_pass: self.blocks_per_pass.div_ceil(5), ..self }
+    }
+
+    /// Each node more costs almost three times as much, and is drawn half as often.
+    pub fn draw_slow_block_size(&self, variables: usize, rng: &mut Stream) -> usize {
+        (self.block_size + rng.random::<u32>().trailing_zeros() as usize).min(MOST_NODES).min(variables)
     }
 
     /// Adds nodes to those that take turns to walk.

@@ -183,8 +183,13 @@ impl Population {
         let mut by_rung: SmallVec<[_; LANES]> =
             self.on_rung.iter().filter_map(|&member| members[member].take()).collect();
         for (chains, weights) in by_rung.chunks_mut(LANES).zip(&kernel.weights) {
-            for _ in 0..kernel.mix.blocks_per_pass {
-                let block = kernel.affinity.draw_block(kernel.mix.block_size, &mut self.rng);
+            for turn in 0..kernel.mix.blocks_per_pass + kernel.mix.slow_blocks_per_pass {
+                let block = if turn < kernel.mix.blocks_per_pass {
+                    kernel.affinity.draw_block(kernel.mix.block_size, &mut self.rng)
+                } else {
+                    let size = kernel.mix.draw_slow_block_size(chains[0].dag().variables(), &mut self.rng);
+                    kernel.affinity.draw_slow_block(size, &mut self.rng)
+                };
                 let menu =
                     Menu { tables: &kernel.tables, weights, core_only: self.rng.random_bool(kernel.mix.core_share) };
                 self.block_move.step(&block, chains, menu, &mut self.rates[Move::Block as usize]);

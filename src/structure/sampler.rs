@@ -17,6 +17,8 @@ use crate::score::Cache;
 
 use rayon::prelude::*;
 
+const EPOCHS_OF_AN_EASY_JOB: usize = 2;
+
 pub struct NetworkSampler<'a> {
     pub target: &'a Target,
     pub work: Work<'a>,
@@ -25,6 +27,7 @@ pub struct NetworkSampler<'a> {
     pub cache: Cache,
 
     pub populations: Vec<Population>,
+    epochs: usize,
 }
 
 impl<'a> NetworkSampler<'a> {
@@ -56,7 +59,15 @@ impl<'a> NetworkSampler<'a> {
         };
         let populations = (0..populations).into_par_iter().map(population).collect::<Result<_>>()?;
         let kernel = Kernel::new(target, mix, Affinity::from_tables(target.variables(), &tables), tables, ladder);
-        Ok(Self { cache: Cache::new(target.statistic, target.table.rows()), target, work, pool, kernel, populations })
+        Ok(Self {
+            cache: Cache::new(target.statistic, target.table.rows()),
+            target,
+            work,
+            pool,
+            kernel,
+            populations,
+            epochs: 0,
+        })
     }
 
     /// Draws a local step for every chain, and scores all that they lack in one batch.
@@ -113,10 +124,12 @@ impl Sampler for NetworkSampler<'_> {
         let visits = self.populations.iter_mut().map(|population| std::mem::take(&mut population.visits));
         let shares = Shares::new(self.target.variables(), visits);
         let mix = self.kernel.mix.with_walkers(shares.walkers(self.target, &self.kernel.tables), self.target);
+        self.epochs += 1;
+        let mix = if self.epochs > EPOCHS_OF_AN_EASY_JOB { mix.with_slow_blocks() } else { mix };
         shares.teach(&mut self.pool, self.target, &mut self.cache, &mut self.work)?;
         let swaps: crate::mcmc::Rate =
             self.populations.iter_mut().map(|population| std::mem::take(&mut population.swaps)).sum();
-        let affinity = Affinity::from_epoch(self.target.variables(), epoch);
+        let affinity = self.kernel.affinity.adapted(epoch);
         self.set_kernel(Kernel::new(self.target, mix, affinity, self.pool.tables(), self.kernel.ladder.adapted(swaps)));
         Ok(())
     }

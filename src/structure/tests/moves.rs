@@ -207,6 +207,7 @@ fn all_moves_together_are_exact_with_tempering_and_adaptation() {
         assert_exact(problems().map(|(table, model)| {
             let mix = Mix {
                 block_size: 3,
+                slow_blocks_per_pass: 1,
                 walks: 1,
                 walkers: vec![0, 2],
                 walk_steps: 5,

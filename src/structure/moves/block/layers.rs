@@ -10,7 +10,7 @@ use crate::mcmc::Stream;
 use fearless_simd::{f64x8, prelude::*};
 use rand::RngExt;
 
-pub const MOST_NODES: usize = 8;
+pub const MOST_NODES: usize = 10;
 
 /// A node this unlikely to be a root is below the rounding error of the sums.
 const NEGLIGIBLE: f64 = 1e-16;

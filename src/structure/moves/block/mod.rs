@@ -9,6 +9,7 @@ mod layers;
 mod weights;
 mod wide;
 
+pub use layers::MOST_NODES;
 pub use weights::Weights;
 pub use wide::LANES;
 
@@ -17,7 +18,7 @@ use crate::mcmc::Rate;
 use crate::structure::chain::Chain;
 use crate::structure::tables::{Slot, Tables};
 use fearless_simd::{Level, dispatch, prelude::*, u16x8};
-use layers::{Class, Fit, Layers, MOST_NODES, index_without};
+use layers::{Class, Fit, Layers, index_without};
 use rand::RngExt;
 use weights::Band;
 use wide::{Lanes, PerLane, Vector, Wide};
