@@ -1,7 +1,7 @@
 //! Times whole default runs on large and hard tables, with their peak memory.
 //!
 //! HSMHS_DATA names the reference data, and words after `--` choose cases. Memory comes from GNU
-//! time. All the cases together take most of an hour.
+//! time. All the cases together take about twenty minutes.
 
 #[path = "../tests/common/mod.rs"]
 mod common;
@@ -26,8 +26,8 @@ fn measure(name: &str, table: &Path, flags: &str) -> Run {
     run
 }
 
-fn two_seeds(name: &str, table: &Path) {
-    let flags = |seed: u64| format!("--keep-duplicates --na=- --seed {seed}");
+fn two_seeds(name: &str, table: &Path, limit: u32) {
+    let flags = |seed: u64| format!("--keep-duplicates --na=- --time-limit {limit} --seed {seed}");
     let first = measure(name, table, &flags(1)).edges();
     println!("|");
     let second = measure(&format!("{name}, second seed"), table, &flags(2)).edges();
@@ -76,10 +76,10 @@ fn main() {
         .into_iter()
         .filter(|name| is_chosen(name))
     {
-        two_seeds(name, &reference_data(&format!("structure/{name}.csv")));
+        two_seeds(name, &reference_data(&format!("structure/{name}.csv")), 600);
     }
     for name in ["pathfinder", "munin1"].into_iter().filter(|name| is_chosen(name)) {
-        two_seeds(&format!("{name}, 1000 rows"), &simulate(&network(name), 1000, 1));
+        two_seeds(&format!("{name}, 1000 rows, 90 s"), &simulate(&network(name), 1000, 1), 90);
     }
     for (columns, rows) in [(1000, 1000), (2000, 100)] {
         let [pure, sparse] = ["noise", "sparse"].map(|kind| format!("{kind}-{columns}x{rows}"));

@@ -109,7 +109,8 @@ fn a_name_that_looks_like_a_formula_stays_text_and_reads_back() {
     assert!(arc(&edges, "'=1+1", "b, \"the\" second") > 0.0);
 
     let score = |network: &str| {
-        text(&program().arg("score").arg(&table).arg("--network").arg(&file_with(network)).output().unwrap().stdout)
+        let file = file_with(network);
+        text(&program().arg("score").arg(&table).arg("--network").arg(&file).output().unwrap().stdout)
     };
     for arcs in ["from,to\n'=1+1,\"b, \"\"the\"\" second\"\n", "from,to\n\"b, \"\"the\"\" second\",=1+1\n"] {
         let printed = score(arcs);

@@ -46,8 +46,8 @@ fn a_bad_network_is_refused_by_name() {
     for (network, expected) in
         [("from,to\nHR,CO\nCO,HR\n", "cycle"), ("from,to\nHR,PULSE\n", "\"PULSE\""), ("a,b\nHR,CO\n", "from,to")]
     {
-        let output =
-            program().arg("score").arg(data("alarm.csv")).arg("--network").arg(&file_with(network)).output().unwrap();
+        let file = file_with(network);
+        let output = program().arg("score").arg(data("alarm.csv")).arg("--network").arg(&file).output().unwrap();
         assert!(output.status.code() == Some(2) && text(&output.stderr).contains(expected), "{}", text(&output.stderr));
     }
 }
@@ -95,8 +95,8 @@ fn a_bad_bif_is_refused_by_name() {
         ("wet | rain", "wet | snow", "\"snow\""),
         (RAIN, "", "declares 0 variables"),
     ] {
-        let output =
-            program().arg("simulate").arg(&bif_file(&RAIN.replace(from, to))).args(["--rows", "1"]).output().unwrap();
+        let file = bif_file(&RAIN.replace(from, to));
+        let output = program().arg("simulate").arg(&file).args(["--rows", "1"]).output().unwrap();
         assert!(output.status.code() == Some(2) && text(&output.stderr).contains(expected), "{}", text(&output.stderr));
     }
 }

@@ -50,7 +50,7 @@ pub fn describe(path: &Path, reading: &Reading) {
             "Set aside as duplicates (see --keep-duplicates)".into(),
             list(columns().filter_map(|column| Some(format!("{} = {}", column.name, column.twin_of.as_ref()?)))),
         ),
-        ("Letter case was ignored in".into(), list(&reading.joined_case)),
+        ("Letter case and final full stops were ignored in".into(), list(&reading.joined_case)),
         (format!("Taken as gaps ({fate})"), list(reading.gap_spellings.iter().map(|gap| format!("{gap:?}")))),
     ];
     for (label, items) in lists.iter().filter(|(_, items)| !items.is_empty()) {

@@ -25,23 +25,20 @@ impl Work<'_> {
         mut batches: impl Iterator<Item = (T, Vec<Fan>)>,
         mut consume: impl FnMut(&T, &[Fan], &[&[Score]]) + Send,
     ) -> Result<()> {
-        let mut scored: Option<((T, Vec<Fan>), Vec<Score>)> = None;
+        let (mut last, mut scores) = (None::<(T, Vec<Fan>)>, Vec::new());
         loop {
             let next = batches.next();
             let score_next = || next.as_ref().map(|(_, fans)| self.score(statistic, fans)).transpose();
             let consume_last = || {
-                if let Some(((note, fans), scores)) = &scored {
+                if let Some((note, fans)) = &last {
                     let mut rest = scores.as_slice();
                     let by_fan: Vec<&[Score]> =
                         fans.iter().filter_map(|fan| rest.split_off(..fan.extras.len())).collect();
                     consume(note, fans, &by_fan);
                 }
             };
-            let (scores, ()) = rayon::join(score_next, consume_last);
-            scored = next.zip(scores?);
-            if scored.is_none() {
-                return Ok(());
-            }
+            let Some(next_scores) = rayon::join(score_next, consume_last).0? else { return Ok(()) };
+            (last, scores) = (next, next_scores);
         }
     }
 }

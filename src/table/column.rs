@@ -74,6 +74,10 @@ impl Column {
             let span =
                 numbers.iter().copied().fold(f64::MIN, f64::max) - numbers.iter().copied().fold(f64::MAX, f64::min);
             let counts_rows = all_whole && distinct == filled && (overflowed || span < 2.0 * filled as f64);
+            let is_word: Vec<bool> = levels.names.iter().map(|name| number(name).is_none()).collect();
+            let words = || codes.iter().filter(|&&code| is_word.get(usize::from(code)) == Some(&true)).count();
+            let has_stray_word = (1..=2).contains(&(distinct - numbers.len()))
+                && (numbers.len() > MOST_NUMERIC_LEVELS || (filled >= FEWEST_ROWS_FOR_IDENTIFIERS && words() == 1));
             let is_measured = numbers.len() > MOST_NUMERIC_LEVELS || (distinct > 1 && !all_whole);
             if filled >= FEWEST_ROWS_FOR_IDENTIFIERS && is_numeric && counts_rows {
                 return Ok(Self::ignored(name, "an identifier"));
@@ -81,7 +85,7 @@ impl Column {
                 refuse!(
                     "column {name:?} holds measurements, and only categorical columns can be modelled. Cut it into ranges, leave it out with --ignore, or make each value a level with --categorical"
                 );
-            } else if numbers.len() > MOST_NUMERIC_LEVELS && numbers.len() + 2 >= distinct {
+            } else if has_stray_word {
                 let word = spellings
                     .iter()
                     .find(|spelling| !is_gap(&spelling.text) && number(&spelling.text).is_none())

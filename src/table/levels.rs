@@ -6,6 +6,7 @@ use crate::error::Result;
 use hashbrown::HashMap;
 use itertools::Itertools;
 use std::collections::BTreeMap;
+use unicode_normalization::UnicodeNormalization;
 
 /// The code of a gap, and of any spelling met after the column ran out of codes.
 pub const GAP: Code = Code::MAX;
@@ -36,7 +37,8 @@ impl RawColumn {
             }
             None => {
                 let code = self.spellings.len() as Code;
-                self.spellings.push(Spelling { text: records.text(cell)?.into(), first_line: records.line() });
+                self.spellings
+                    .push(Spelling { text: records.text(cell)?.nfkc().collect(), first_line: records.line() });
                 self.index.insert(cell.into(), code);
                 code
             }
@@ -52,7 +54,7 @@ pub struct Levels {
     pub names: Vec<String>,
     /// The level of each spelling, or [`GAP`].
     pub of_spelling: Vec<Code>,
-    /// Whether spellings that differ in letter case were joined.
+    /// Whether spellings that differ in letter case or a final full stop were joined.
     pub joined_case: bool,
 }
 
@@ -64,7 +66,7 @@ impl Levels {
         let key = |text: &str| match number(text).filter(|value| value.abs() < 1e15) {
             Some(value) => (value + 0.0).to_string(),
             None if relies_on_case => text.into(),
-            None => text.to_lowercase(),
+            None => text.trim_end_matches('.').to_lowercase(),
         };
         let mut groups = BTreeMap::<String, (Code, &str)>::new();
         let mut joined_case = false;

@@ -46,6 +46,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
         CLEAN.replace('\n', ",\n"),
         CLEAN.replacen("yes,1", "YES,1.0", 1),
         CLEAN.replace("no", "\"no\""),
+        CLEAN.replacen("Côte", "Co\u{302}te.", 1),
         format!("\u{feff}{CLEAN}"),
         format!("Survey of 2026\n\n{CLEAN}"),
         format!("Survey of 2026,,\n{CLEAN}"),
@@ -73,6 +74,10 @@ fn faults_are_named_with_their_place() {
         ("a,b\nx,y\ny,NA\nx,x\n", "\"NA\" on line 3 of column \"b\""),
         ("PK\u{3}\u{4}\0\0", "binary"),
         (&with_column("c", |row| format!("{row}.5")), "holds measurements"),
+        (
+            &with_column("c", |row| if row == 0 { "kg".into() } else { (row % 4).to_string() }),
+            "line 2, column \"c\": \"kg\"",
+        ),
         (
             &with_column("c", |row| if row == 7 { "ten".into() } else { (row % 15).to_string() }),
             "line 9, column \"c\": \"ten\"",

@@ -32,7 +32,8 @@ pub fn backends(test: &str) -> Vec<&'static str> {
         return vec!["cpu", "gpu"];
     }
     assert!(std::env::var("HSMHS_REQUIRE_GPU").as_deref() != Ok("1"), "HSMHS_REQUIRE_GPU=1, but there is no adapter");
-    writeln!(std::io::stderr(), "SKIPPED the shader half of {test}: no GPU adapter").unwrap();
+    // Written directly, since the test harness hides what a passing test prints.
+    std::io::stderr().write_all(format!("SKIPPED the shader half of {test}: no GPU adapter\n").as_bytes()).unwrap();
     vec!["cpu"]
 }
 
