@@ -25,7 +25,7 @@ fn scoring(criterion: &mut Criterion) {
             {
                 group.throughput(Throughput::Elements(set_count(&fans) as u64));
                 group.bench_function(format!("{name}/{} rows/{shape}", table.rows()), |bencher| {
-                    bencher.iter(|| scorer.score(Statistic::Bdeu { ess: 1.0 }, &fans).unwrap());
+                    bencher.iter(|| scorer.score(Statistic::Likelihood { ess: 1.0 }, &fans).unwrap());
                 });
             }
         }
@@ -36,7 +36,8 @@ fn scoring(criterion: &mut Criterion) {
 fn moves(criterion: &mut Criterion) {
     let table = Bench::new(None, 2000).unwrap().first_rows(2000);
     let target = Target::new(Arc::clone(&table), &Model::for_rows(table.rows()));
-    for kind in Move::ALL {
+    // A table without gaps has nothing to refill.
+    for kind in Move::ALL.into_iter().filter(|&kind| kind != Move::Refill) {
         let work = Work {
             scorer: &mut CpuScorer::new(Arc::clone(&table), None),
             clock: &Clock::start(None),

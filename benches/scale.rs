@@ -1,7 +1,7 @@
 //! Times whole default runs on large and hard tables, with their peak memory.
 //!
 //! HSMHS_DATA names the reference data, and words after `--` choose cases. Memory comes from GNU
-//! time. All the cases together take about twenty minutes.
+//! time. All the cases together take about half an hour.
 
 #[path = "../tests/common/mod.rs"]
 mod common;
@@ -69,6 +69,46 @@ fn sparse_network(name: &str, columns: usize, rows: usize) {
     );
 }
 
+/// A tenth of the cells are blanked. The AUC ranks pairs by adjacency against the true network.
+fn alarm_with_gaps() {
+    let complete = std::fs::read_to_string(data("alarm.csv")).unwrap();
+    let (header, rows) = complete.split_once('\n').unwrap();
+    let mut rng = hsmhs_gpu::mcmc::stream(1, 2);
+    let rows = rows
+        .lines()
+        .map(|row| row.split(',').map(|cell| if rng.random_bool(0.1) { "" } else { cell }).join(","))
+        .join("\n");
+    let families = read_edges(&data("alarm.bdeu.csv"));
+    let is_arc = |from: &str, to: &str| {
+        families.keys().any(|(child, parents)| child == to && parents.split(' ').contains(&from))
+    };
+    let auc = |run: Run| {
+        let (edges, pairs) = (run.edges(), header.split(',').array_combinations());
+        let (linked, unlinked): (Vec<_>, Vec<_>) = pairs.partition(|[a, b]| is_arc(a, b) || is_arc(b, a));
+        let [linked, unlinked] =
+            [linked, unlinked].map(|pairs| pairs.iter().map(|[a, b]| adjacency(&edges, a, b)).collect_vec());
+        let wins = itertools::iproduct!(&linked, &unlinked).map(|(a, b)| f64::from(a > b) + f64::from(a == b) / 2.0);
+        wins.sum::<f64>() / (linked.len() * unlinked.len()) as f64
+    };
+    let blanked = auc(measure("alarm-blanked", &file_with(format!("{header}\n{rows}")), "--seed 1"));
+    println!("adjacency AUC {blanked:.3}; {:.3} without gaps |", auc(run(&data("alarm.csv"), "--seed 1")));
+}
+
+/// A gigabyte each of words, of single digits and of decimals.
+fn reading_speed() {
+    let mut rng = hsmhs_gpu::mcmc::stream(1, 3);
+    let decimals = (0..20_000).map(|_| (0..50).map(|_| format!("{:.6}", rng.random_range(-3.0..3.0))).join(",") + "\n");
+    let decimals = (0..50).map(|column| format!("v{column}")).join(",") + "\n" + &decimals.collect::<String>();
+    let [words, digits] = [data("alarm.csv"), reference_data("structure/pigs-1000.csv")]
+        .map(|path| std::fs::read_to_string(path).unwrap());
+    for (name, sample) in [("words", words), ("digits", digits), ("decimals", decimals)] {
+        let (header, rows) = sample.split_once('\n').unwrap();
+        let text = format!("{header}\n{}", rows.repeat(1_000_000_000 / rows.len()));
+        let run = measure(&format!("reading 1 GB of {name}, cut at 8 s"), &file_with(&text), "--time-limit 8");
+        println!("read at {:.0} MB/s |", text.len() as f64 / 1e6 / run.summary["timings"]["reading"].as_f64().unwrap());
+    }
+}
+
 fn main() {
     println!("| Table | Time | Memory | Verdict | Check |\n|---|--:|--:|---|---|");
     let network = |name: &str| reference_data(&format!("networks/{name}.bif"));
@@ -79,7 +119,7 @@ fn main() {
         two_seeds(name, &reference_data(&format!("structure/{name}.csv")), 600);
     }
     for name in ["pathfinder", "munin1"].into_iter().filter(|name| is_chosen(name)) {
-        two_seeds(&format!("{name}, 1000 rows, 90 s"), &simulate(&network(name), 1000, 1), 90);
+        two_seeds(&format!("{name}, 1000 rows, 60 s allowed"), &simulate(&network(name), 1000, 1), 60);
     }
     for (columns, rows) in [(1000, 1000), (2000, 100)] {
         let [pure, sparse] = ["noise", "sparse"].map(|kind| format!("{kind}-{columns}x{rows}"));
@@ -90,6 +130,19 @@ fn main() {
         if is_chosen(&sparse) {
             sparse_network(&sparse, columns, rows);
         }
+    }
+    for name in ["penguins.csv", "titanic.csv", "student.tsv", "votes-with-gaps.csv", "infarction.tsv"]
+        .into_iter()
+        .filter(|name| is_chosen(name))
+    {
+        let run = measure(name, &reference_data(&format!("tables/{name}")), "--seed 1");
+        println!("{} rows, {} likely links |", run.summary["rows"], likely_links(&run.edges()).len());
+    }
+    if is_chosen("alarm-blanked") {
+        alarm_with_gaps();
+    }
+    if is_chosen("reading") {
+        reading_speed();
     }
     for (name, rows) in
         [("alarm-1e6", 1_000_000), ("alarm-1e7", 10_000_000)].into_iter().filter(|(name, _)| is_chosen(name))

@@ -26,7 +26,11 @@ struct Candidate {
     terms: u32,
     term_count: u32,
     result: u32,
+    // The plane that marks the rows to leave out, or NO_MASK.
+    mask: u32,
 }
+
+const NO_MASK = 0xffffffffu;
 
 // A result is these words, then the counts that were too large to look up.
 const RESULT_LOW = 0u;

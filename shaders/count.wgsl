@@ -17,6 +17,16 @@ fn data_words() -> u32 {
     return (job.rows + 7u) / 8u;
 }
 
+// Bit 4r is set if row r of the word is left out, or lies past the end.
+fn skipped_rows(candidate: Candidate, word: u32) -> u32 {
+    let rows = job.rows - word * 8u;
+    var skipped = select(0u, 0xffffffffu << (4u * (rows & 7u)), rows < 8u);
+    if candidate.mask != NO_MASK {
+        skipped |= data[candidate.mask * data_words() + word];
+    }
+    return skipped;
+}
+
 // Cells fit in 16 bits here, so each multiplication serves two rows.
 fn count_locally(candidate: Candidate, word: u32, copies: u32, copy: u32) {
     var pairs = vec4(0u);
@@ -25,14 +35,14 @@ fn count_locally(candidate: Candidate, word: u32, copies: u32, copy: u32) {
         let packed = vec4(data[digit.plane * data_words() + word]);
         pairs += ((packed >> vec4(0u, 4u, 8u, 12u)) & vec4(0x000f000fu)) * digit.low_stride;
     }
-    let rows = job.rows - word * 8u;
+    let skipped = skipped_rows(candidate, word);
     let first = (pairs & vec4(0xffffu)) * copies + copy;
     let second = (pairs >> vec4(16u)) * copies + copy;
     for (var row = 0u; row < 4u; row++) {
-        if row < rows {
+        if (skipped & (1u << (4u * row))) == 0u {
             atomicAdd(&local_table[first[row]], 1u);
         }
-        if row + 4u < rows {
+        if (skipped & (0x10000u << (4u * row))) == 0u {
             atomicAdd(&local_table[second[row]], 1u);
         }
     }
@@ -67,7 +77,11 @@ fn find_slot(candidate: Candidate, key: vec2<u32>) -> u32 {
 }
 
 fn count_globally(candidate: Candidate, word: u32) {
-    for (var row = 0u; row < min(8u, job.rows - word * 8u); row++) {
+    let skipped = skipped_rows(candidate, word);
+    for (var row = 0u; row < 8u; row++) {
+        if (skipped & (1u << (4u * row))) != 0u {
+            continue;
+        }
         var key = vec2(0u);
         for (var d = 0u; d < candidate.digit_count; d++) {
             let digit = digits[candidate.first_digit + d];

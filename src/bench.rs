@@ -5,7 +5,7 @@ use crate::dag::{Network, Simulator, Var};
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::mcmc::{StopRule, stream};
-use crate::score::{CpuScorer, Fan, GpuScorer, Score, Scorer, Statistic, set_count};
+use crate::score::{CpuScorer, Fan, GpuScorer, Rows, Score, Scorer, Statistic, set_count};
 use crate::structure::{self, Model, Settings, Work};
 use crate::table::{Code, Table, Variable};
 use rayon::ThreadPool;
@@ -102,6 +102,7 @@ impl Bench {
             name: node.name.clone(),
             levels: node.levels.len(),
             codes: Vec::with_capacity(most_rows),
+            ..Variable::default()
         };
         let mut table: Vec<Variable> = network.nodes.iter().map(variable).collect();
         let (mut simulator, mut rng) = (Simulator::new(&network), stream(1, 0));
@@ -119,6 +120,7 @@ impl Bench {
             name: whole.name.clone(),
             levels: whole.levels,
             codes: whole.codes[..rows].into(),
+            ..Variable::default()
         };
         Table::new(self.table.iter().map(head).collect()).into()
     }
@@ -135,7 +137,7 @@ impl Bench {
                 let mut time = |fans: &[Fan]| {
                     let start = Instant::now();
                     scorer
-                        .score(Statistic::Bdeu { ess: 1.0 }, fans)
+                        .score(Statistic::Likelihood { ess: 1.0 }, fans)
                         .map(|scores| (scores, start.elapsed().as_secs_f64()))
                 };
                 // Even the slowest side is checked on these.
@@ -201,6 +203,7 @@ pub fn random_fans(table: &Table, count: usize, wide: bool) -> Vec<Fan> {
         let members: Vec<Var> =
             rand::seq::index::sample(&mut rng, table.variables(), 4).into_iter().map(|member| member as Var).collect();
         Fan {
+            rows: Rows::ALL,
             base: members[1..].iter().copied().collect(),
             extras: if wide { table.vars() } else { members[0]..members[0] + 1 },
         }

@@ -19,7 +19,10 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn unreadable(path: &std::path::Path, cause: impl std::fmt::Display) -> Self {
-        Self::Input(format!("cannot read {}: {cause}. Check the path and its permissions", path.display()))
+        Self::Input(format!(
+            "cannot read {}: {cause}. Check the path, and that the file is whole and may be read",
+            path.display()
+        ))
     }
 }
 

@@ -27,9 +27,13 @@ fn names_in(folder: &Path) -> Vec<String> {
 #[test]
 fn bad_input_gets_one_message_and_exit_2_and_leaves_nothing() {
     let folder = folder_with_table();
-    for (name, contents) in
-        [("empty.csv", &b""[..]), ("ragged.csv", b"a,b\nx,y\nx\n"), ("binary.csv", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")]
-    {
+    let wide = itertools::join((0..25_001).map(|column| format!("c{column}")), ",");
+    for (name, contents) in [
+        ("wide.csv", wide.as_bytes()),
+        ("empty.csv", &b""[..]),
+        ("ragged.csv", b"a,b\nx,y\nx\n"),
+        ("binary.csv", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"),
+    ] {
         fs::write(folder.path().join(name), contents).unwrap();
     }
     let before = names_in(folder.path());
@@ -39,6 +43,7 @@ fn bad_input_gets_one_message_and_exit_2_and_leaves_nothing() {
         ("empty.csv", "is empty"),
         ("ragged.csv", "line 3"),
         ("binary.csv", "binary file"),
+        ("wide.csv", "the limit is 25000"),
         ("small.csv --bogus", "--bogus"),
         ("small.csv --precision -1", "--precision"),
         ("small.csv --ess nan", "--ess"),

@@ -83,3 +83,23 @@ fn runs_on_fresh_rows_converge_to_a_far_longer_run() {
     }
     assert_promise_kept(&errors);
 }
+
+#[test]
+#[ignore = "needs HSMHS_DATA"]
+fn bge_and_interventional_scores_match_bnlearns() {
+    for (table, scores, flags) in
+        [("sachs-continuous", "bge", ""), ("sachs-interventions", "bdeu", "--interventions intervened")]
+    {
+        let [table, scores] = [format!("{table}.csv"), format!("{table}.{scores}.csv")]
+            .map(|name| reference_data(&format!("structure/{name}")));
+        let output = program()
+            .arg("score")
+            .arg(table)
+            .arg("--network")
+            .arg(&scores)
+            .args(flags.split_whitespace())
+            .output()
+            .unwrap();
+        assert_same_scores(&text(&output.stdout), &scores);
+    }
+}

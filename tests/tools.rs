@@ -3,15 +3,8 @@
 mod common;
 use common::*;
 use itertools::Itertools;
-use std::collections::BTreeMap;
-use std::fs;
 
-fn families(text: &str) -> BTreeMap<(String, String), f64> {
-    parse_edges(text)
-        .into_iter()
-        .map(|((child, parents), score)| ((child, parents.split(' ').sorted().join(" ")), score))
-        .collect()
-}
+use std::fs;
 
 fn bif_file(text: &str) -> tempfile::TempPath {
     let file = tempfile::Builder::new().suffix(".bif").tempfile().unwrap().into_temp_path();
@@ -21,7 +14,6 @@ fn bif_file(text: &str) -> tempfile::TempPath {
 
 #[test]
 fn scores_match_bnlearns_on_each_backend() {
-    let expected = families(&fs::read_to_string(data("alarm.bdeu.csv")).unwrap());
     for (backend, network) in itertools::iproduct!(backends("the score test"), ["alarm.bif", "alarm.bdeu.csv"]) {
         let output = program()
             .arg("score")
@@ -32,12 +24,7 @@ fn scores_match_bnlearns_on_each_backend() {
             .output()
             .unwrap();
         assert!(!text(&output.stderr).contains("moved to the CPU"));
-        for ((family, score), (expected_family, expected_score)) in
-            families(&text(&output.stdout)).iter().zip_eq(&expected)
-        {
-            assert_eq!(family, expected_family);
-            assert!((score - expected_score).abs() <= 1e-3, "{family:?}");
-        }
+        assert_same_scores(&text(&output.stdout), &data("alarm.bdeu.csv"));
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::mcmc::StopRule;
 use crate::score::{Backend, MAX_CELLS};
 use crate::structure::{MOST_PARENTS, Model, Prior, Settings};
-use crate::table::{Missing, ReadOptions};
+use crate::table::{Missing, ReadOptions, ScoreKind, Transform};
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
@@ -43,7 +43,7 @@ pub struct Bench {
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Run {
-    /// A table with a header row: CSV or TSV, or - for standard input
+    /// A table with a header row: CSV or TSV (also gzipped), xlsx or Parquet, or - for standard input
     pub data: PathBuf,
     /// The folder for the results [default: named after the data, with the next free number]
     #[arg(long, value_name = "DIR")]
@@ -75,6 +75,9 @@ pub struct Run {
     /// The largest table of a family with two or more parents [default: the number of rows]
     #[arg(long, value_name = "N|none", value_parser = cell_cap, help_heading = "Model")]
     pub max_cells: Option<CellCap>,
+    /// Forbidden, required and likely arcs: a CSV of from,to,prior, or a Tetrad knowledge file
+    #[arg(long, value_name = "FILE", help_heading = "Model")]
+    pub knowledge: Option<PathBuf>,
 
     /// The sampler
     #[arg(long, value_enum, default_value = "mc3", help_heading = "Sampler")]
@@ -98,7 +101,7 @@ pub struct Run {
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Score {
-    /// A table with a header row: CSV or TSV, or - for standard input
+    /// A table with a header row: CSV or TSV (also gzipped), xlsx or Parquet, or - for standard input
     pub data: PathBuf,
     /// A .bif file, a CSV of from,to, or the CSV that this command prints
     #[arg(long, value_name = "FILE")]
@@ -127,9 +130,18 @@ pub struct Simulate {
 
 #[derive(Args)]
 pub struct Scoring {
-    /// The marginal likelihood
-    #[arg(long, value_enum, default_value = "bdeu", help_heading = "Model")]
-    pub score: ScoreName,
+    /// The marginal likelihood [default: bge if every column is continuous]
+    #[arg(long, value_enum, help_heading = "Model")]
+    pub score: Option<ScoreKind>,
+    /// How many bins a continuous column is cut into for BDeu [default: rows^(1/5), and at least 3]
+    #[arg(long, value_name = "N", value_parser = count(2, 1000), help_heading = "Model")]
+    pub bins: Option<usize>,
+    /// Which continuous columns BGe takes as normal scores [default: auto for run, none for score]
+    #[arg(long, value_enum, help_heading = "Model")]
+    pub transform: Option<Transform>,
+    /// The column that names the variables set by hand in each row, separated by ;
+    #[arg(long, value_name = "COLUMN", help_heading = "Model")]
+    pub interventions: Option<String>,
     /// BDeu's equivalent sample size
     #[arg(long, value_name = "A", default_value_t = Model::DEFAULT_ESS, value_parser = between(1e-6, 1e6), help_heading = "Model")]
     pub ess: f64,
@@ -137,15 +149,18 @@ pub struct Scoring {
 
 #[derive(Args)]
 pub struct Reading {
-    /// What to do with gaps; a table with gaps needs this
-    #[arg(long, value_enum, help_heading = "Table")]
-    pub missing: Option<Missing>,
+    /// What to do with gaps
+    #[arg(long, value_enum, default_value = "impute", help_heading = "Table")]
+    pub missing: Missing,
     /// The spellings of a gap, besides an empty cell [default: NA,NaN,?,*]
     #[arg(long, value_name = "SPELLINGS", value_delimiter = ',', help_heading = "Table")]
     pub na: Option<Vec<String>>,
     /// Columns in which every distinct value is a level, however they look
     #[arg(long, value_name = "COLUMNS", help_heading = "Table")]
     pub categorical: Vec<String>,
+    /// Columns of numbers to take as measurements, however few their values
+    #[arg(long, value_name = "COLUMNS", help_heading = "Table")]
+    pub continuous: Vec<String>,
     /// Columns to leave out
     #[arg(long, value_name = "COLUMNS", help_heading = "Table")]
     pub ignore: Vec<String>,
@@ -162,12 +177,6 @@ pub struct Hardware {
     /// The parts that the rows are counted in [default: chosen for each batch]
     #[arg(long, value_name = "P", value_parser = count(1, 1024), help_heading = "Hardware")]
     pub shards: Option<usize>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum ScoreName {
-    /// For categorical variables
-    Bdeu,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -207,17 +216,22 @@ impl Run {
 
     pub fn model(&self, rows: usize) -> Model {
         let max_cells = self.max_cells.map_or(Model::for_rows(rows).max_cells, |cap| cap.0);
-        Model { ess: self.scoring.ess, prior: self.prior, max_parents: self.max_parents, max_cells }
+        Model { ess: self.scoring.ess, prior: self.prior, max_parents: self.max_parents, max_cells, knowledge: None }
     }
 }
 
 impl Reading {
-    pub fn options(&self) -> ReadOptions {
+    pub fn options(&self, scoring: &Scoring, usual_transform: Transform) -> ReadOptions {
         ReadOptions {
             gaps: self.na.clone(),
             missing: self.missing,
             categorical: self.categorical.clone(),
+            continuous: self.continuous.clone(),
             ignore: self.ignore.clone(),
+            interventions: scoring.interventions.clone(),
+            score: scoring.score,
+            bins: scoring.bins,
+            transform: scoring.transform.unwrap_or(usual_transform),
             ..ReadOptions::default()
         }
     }

@@ -1,7 +1,7 @@
 //! Says how a table was read.
 
 use super::notice;
-use crate::table::Reading;
+use crate::table::{Kind, Missing, ReadOptions, Reading};
 use itertools::Itertools;
 use std::path::Path;
 
@@ -21,16 +21,11 @@ pub fn list(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     }
 }
 
-pub fn describe(path: &Path, reading: &Reading) {
-    let separator = match reading.separator {
-        b',' => "commas",
-        b';' => "semicolons",
-        b'\t' => "tabs",
-        _ => "bars",
-    };
-    let table = &reading.table;
+pub fn describe(path: &Path, reading: &Reading, options: &ReadOptions) {
+    let (table, form) = (&reading.table, &reading.form);
+    let (kind, score) = if table.is_continuous() { ("continuous", "BGe") } else { ("categorical", "BDeu") };
     notice(format_args!(
-        "Read {}: {} rows of {} categorical variables, separated by {separator}.",
+        "Read {}, {form}: {} rows of {} {kind} variables, scored by {score}.",
         path.display(),
         table.rows(),
         table.variables()
@@ -39,12 +34,26 @@ pub fn describe(path: &Path, reading: &Reading) {
         notice(format_args!("Skipped {} line(s) above the header.", reading.title_lines));
     }
     let columns = || reading.columns.iter();
-    let fate = if reading.dropped_rows > 0 {
-        format!("{} rows with gaps were dropped", reading.dropped_rows)
-    } else {
-        "each is a level of its own".into()
+    let gaps: usize = columns().filter(|column| column.twin_of.is_none()).map(|column| column.missing).sum();
+    let fate = match options.missing {
+        Missing::Impute => format!("{gaps} cells, imputed"),
+        Missing::Level => format!("{gaps} cells, a level of their own"),
+        Missing::Drop => format!("{} rows dropped", reading.dropped_rows),
     };
+    let binned = columns().filter(|column| column.kind == Kind::Binned);
     let lists = [
+        (
+            "Cut into bins at quantiles (see --bins)".into(),
+            list(binned.map(|column| format!("{} ({})", column.name, column.cut_points.len() + 1))),
+        ),
+        (
+            "Replaced by normal scores (see --transform)".into(),
+            list(columns().filter(|column| column.transformed).map(|column| &column.name)),
+        ),
+        (
+            "Set by hand".into(),
+            list(columns().filter_map(|column| Some(format!("{} ({} rows)", column.name, column.interventions?)))),
+        ),
         ("Left out".into(), list(columns().filter_map(|column| Some(format!("{} ({})", column.name, column.reason?))))),
         (
             "Set aside as duplicates (see --keep-duplicates)".into(),

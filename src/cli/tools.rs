@@ -8,7 +8,7 @@ use crate::gpu;
 use crate::mcmc::stream;
 use crate::score::{Cache, Hardware, MAX_CELLS, Statistic, nats};
 use crate::spreadsheet::escape;
-use crate::table::{self, DEFAULT_GAPS, ReadOptions};
+use crate::table::{self, DEFAULT_GAPS, ReadOptions, Transform};
 use itertools::Itertools;
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -30,10 +30,20 @@ fn write_line<'a>(out: &mut dyn Write, cells: impl IntoIterator<Item = &'a str>)
 pub fn score(flags: &flags::Score) -> Result<()> {
     let clock = Clock::start(None);
     let hardware = Hardware::find(flags.hardware.backend, flags.hardware.shards)?;
-    let options = ReadOptions { keep_duplicates: true, keep_constants: true, ..flags.reading.options() };
+    let options = ReadOptions {
+        keep_duplicates: true,
+        keep_constants: true,
+        ..flags.reading.options(&flags.scoring, Transform::None)
+    };
     let reading = table::read(&flags.data, &options, &clock)?;
     let dag = read_structure(&flags.network, &reading.table)?;
-    notices::describe(&flags.data, &reading);
+    if let Some(&var) = reading.table.with_gaps().first() {
+        refuse!(
+            "column {:?} has gaps, and a score needs a complete table. Choose --missing level or --missing drop, or list the true gaps with --na",
+            reading.table.name(var)
+        );
+    }
+    notices::describe(&flags.data, &reading, &options);
     let table = Arc::new(reading.table);
     if let Some((child, _)) = dag.families().find(|(child, parents)| table.cells(&parents.with(*child)) > MAX_CELLS) {
         refuse!(
@@ -42,18 +52,15 @@ pub fn score(flags: &flags::Score) -> Result<()> {
         );
     }
     let mut scorer = hardware.scorer(&table);
-    let mut cache = Cache::new(Statistic::Bdeu { ess: flags.scoring.ess }, table.rows());
-    cache.fill(
-        dag.families().flat_map(|(child, parents)| [*parents, parents.with(child)]).collect(),
-        &mut *scorer,
-        &clock,
-    )?;
+    let mut cache = Cache::new(Arc::clone(&table), Statistic::Likelihood { ess: flags.scoring.ess });
+    let families = dag.families().map(|(child, parents)| (child, *parents, None)).collect_vec();
+    let scores = cache.families(&families, &mut *scorer, &clock)?;
     notices::gpu_failure(&scorer.usage());
     print(|out| {
         write_line(out, ["child", "parents", "score"])?;
         dag.families().try_for_each(|(child, parents)| {
             let names = join_names(parents.iter().map(|parent| table.name(parent)));
-            write_line(out, [table.name(child), &names, &format!("{:.6}", nats(cache.family(child, parents)))])
+            write_line(out, [table.name(child), &names, &format!("{:.6}", nats(scores[usize::from(child)]))])
         })
     })
 }

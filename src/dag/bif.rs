@@ -3,11 +3,11 @@
 use super::graph::Dag;
 use super::{Var, VarSet};
 use crate::error::{Error, Result, refuse};
-use crate::table::{MOST_COLUMNS, decode};
+use crate::table::{MOST_COLUMNS, read_text};
 use hashbrown::HashMap;
 use itertools::Itertools;
 use ndarray::{Array2, ArrayView1};
-use std::io::Read;
+
 use std::path::Path;
 use winnow::ascii::{Caseless, multispace1, till_line_ending};
 use winnow::combinator::{alt, cut_err, delimited, opt, preceded, repeat, terminated};
@@ -116,9 +116,7 @@ fn blocks<'a>(input: &mut &'a str) -> ModalResult<Vec<Block<'a>>> {
 
 impl Network {
     pub fn read(path: &Path) -> Result<Self> {
-        let mut text = String::new();
-        decode(path)?.read_to_string(&mut text).map_err(|cause| Error::unreadable(path, cause))?;
-        Self::parse(&text).map_err(|cause| Error::Input(format!("{}: {cause}", path.display())))
+        Self::parse(&read_text(path)?).map_err(|cause| Error::Input(format!("{}: {cause}", path.display())))
     }
 
     pub fn parse(text: &str) -> Result<Self> {

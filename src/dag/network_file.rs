@@ -4,7 +4,7 @@ use super::bif::{Network, checked_dag};
 use super::{Dag, Var};
 use crate::error::{Error, Result, refuse};
 use crate::spreadsheet;
-use crate::table::{Records, Table};
+use crate::table::{Records, Table, suggestion};
 use hashbrown::HashMap;
 use itertools::Itertools;
 use std::path::Path;
@@ -20,8 +20,9 @@ pub fn read_structure(path: &Path, table: &Table) -> Result<Dag> {
     let find = |name: &String| match index.get(name.as_str()).or_else(|| index.get(spreadsheet::unescape(name))) {
         Some(&var) => Ok(var),
         None => refuse!(
-            "{} names {name:?}, which is no variable of the table. Check its spelling, and that the column was not left out",
-            path.display()
+            "{} names {name:?}, which is no variable of the table. {}",
+            path.display(),
+            suggestion(name, table.vars().map(|var| table.name(var)))
         ),
     };
     let mut parents = vec![Vec::new(); table.variables()];
@@ -46,7 +47,7 @@ fn from_bif(path: &Path) -> Result<Families> {
 
 fn from_csv(path: &Path) -> Result<Families> {
     let mut records = Records::open(path)?;
-    let column = |name: &str| records.header.iter().position(|header| header.eq_ignore_ascii_case(name));
+    let column = |name: &str| records.column(name);
     let (child, parents, are_lists) = match (column("to").zip(column("from")), column("child").zip(column("parents"))) {
         (Some((to, from)), _) => (to, from, false),
         (None, Some((child, parents))) => (child, parents, true),
@@ -57,7 +58,7 @@ fn from_csv(path: &Path) -> Result<Families> {
     };
     let mut families = Families::new();
     while records.next_row()? {
-        let cell = |column: usize| records.text(&records.cells()[column]);
+        let cell = |column: usize| records.cell(column);
         let names =
             if are_lists { split_names(spreadsheet::unescape(cell(parents)?)) } else { vec![cell(parents)?.into()] };
         families.push((cell(child)?.into(), names));
@@ -73,7 +74,7 @@ pub fn join_names<'a>(names: impl Iterator<Item = &'a str>) -> String {
         .join(" ")
 }
 
-fn split_names(list: &str) -> Vec<String> {
+pub(super) fn split_names(list: &str) -> Vec<String> {
     let reader =
         csv::ReaderBuilder::new().delimiter(b' ').has_headers(false).flexible(true).from_reader(list.as_bytes());
     reader

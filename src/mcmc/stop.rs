@@ -4,7 +4,7 @@ use super::estimate::Estimates;
 use std::f64::consts::SQRT_2;
 
 /// The precision is at least this many of the largest standard error.
-const Z: f64 = 3.5;
+const Z: f64 = 3.0;
 
 /// The chance that some probability is off by more than the precision.
 const MISS_CHANCE: f64 = 0.05;
@@ -24,7 +24,7 @@ pub struct StopRule {
 impl StopRule {
     pub const DEFAULT_PRECISION: f64 = 0.02;
 
-    /// The precision that these estimates have. Among hundreds of uncertain events one strays by
+    /// The precision that these estimates have. Among dozens of uncertain events one strays by
     /// [`Z`] errors too often, so the bound widens until their tails add up to little enough.
     pub fn reached(estimates: &Estimates) -> f64 {
         let largest = estimates.largest_error();

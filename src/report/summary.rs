@@ -4,7 +4,7 @@ use crate::clock::Cut;
 use crate::mcmc::Stop;
 use crate::score::{Backend, Usage};
 use crate::structure::{Diagnostics, Model, Posterior};
-use crate::table::{ColumnReport, Missing, Table};
+use crate::table::{ColumnReport, Missing, ScoreKind, Table, Transform};
 use serde::Serialize;
 use std::io::{self, Write};
 
@@ -13,7 +13,11 @@ const FORMAT_VERSION: u32 = 1;
 #[derive(Serialize)]
 pub struct RunSettings {
     pub data: String,
-    pub score: &'static str,
+    pub knowledge: Option<String>,
+    pub interventions: Option<String>,
+    pub score: Option<ScoreKind>,
+    pub bins: Option<usize>,
+    pub transform: Transform,
     pub sampler: &'static str,
     /// `None` if the run was cut while it read the table.
     #[serde(flatten)]
@@ -26,7 +30,7 @@ pub struct RunSettings {
     pub backend: Backend,
     pub threads: usize,
     pub shards: Option<usize>,
-    pub missing: Option<Missing>,
+    pub missing: Missing,
     pub keep_duplicates: bool,
 }
 

@@ -1,5 +1,6 @@
 //! Turns `--backend` into a scorer.
 
+use super::bge::BgeScorer;
 use super::routed::RoutedScorer;
 use super::{CpuScorer, GpuScorer, Scorer};
 use crate::error::{Result, refuse};
@@ -16,6 +17,11 @@ pub enum Backend {
     Gpu,
     /// Threads and SIMD
     Cpu,
+}
+
+/// BDeu on the CPU, or BGe, which runs there on every backend.
+pub fn host_scorer(table: Arc<Table>, shards: Option<usize>) -> Box<dyn Scorer> {
+    if table.is_continuous() { Box::new(BgeScorer::new(table)) } else { Box::new(CpuScorer::new(table, shards)) }
 }
 
 /// A backend that is known to exist, so that a missing adapter is reported before any long work.
@@ -39,10 +45,11 @@ impl Hardware {
 
     pub fn scorer(self, table: &Arc<Table>) -> Box<dyn Scorer> {
         let (table, shards) = (Arc::clone(table), self.shards);
-        let cpu = CpuScorer::new(Arc::clone(&table), shards);
+        let cpu = host_scorer(Arc::clone(&table), shards);
         match self.required_gpu {
+            _ if self.backend == Backend::Cpu || table.is_continuous() => cpu,
             Some(device) => Box::new(RoutedScorer::gpu_first(cpu, GpuScorer::new(device, table, shards))),
-            None if self.backend == Backend::Cpu => Box::new(cpu),
+
             None => Box::new(RoutedScorer::faster(cpu, move || {
                 let device = gpu::best_hardware(&gpu::adapters())?.open().ok()?;
                 Some(Box::new(GpuScorer::new(device, table, shards).ok()?))

@@ -1,14 +1,16 @@
 //! Remembers T(S), and sends all that is missing to the scorer in one batch.
 
-use super::{Fan, Score, Scorer, Statistic, sets_per_batch, terms};
+use super::{Fan, Rows, Score, Scorer, Statistic, of_empty_set, sets_per_batch};
 use crate::clock::Clock;
 use crate::dag::{Var, VarSet};
 use crate::error::Result;
+use crate::table::Table;
 use hashbrown::HashMap;
 use rayon::prelude::*;
+use std::sync::Arc;
 
 /// A hash table's bytes for each set, at its emptiest and while it grows.
-const BYTES_PER_SET: u64 = 140;
+const BYTES_PER_SET: u64 = 170;
 
 /// Beyond the processor's caches a look-up costs as much as counting a few hundred rows, so cheap
 /// scores are not worth keeping by the million.
@@ -23,59 +25,91 @@ fn sets_that_fit() -> usize {
     (memory / 16 / BYTES_PER_SET) as usize
 }
 
+/// A set, and the rows that it is counted on.
+pub type Key = (Rows, VarSet);
+
 pub struct Cache {
+    table: Arc<Table>,
     statistic: Statistic,
-    rows: usize,
-    empty_set: Score,
     /// The cache starts afresh at this size. Scores are exact, so that costs only time.
     most_sets: usize,
-    scores: HashMap<VarSet, Score>,
+    /// By child.
+    empty_sets: Vec<Score>,
+    /// Sets without gaps, which every chain shares, and then sets on one chain's completion.
+    scores: [HashMap<Key, Score>; 2],
 }
 
 impl Cache {
-    pub fn new(statistic: Statistic, rows: usize) -> Self {
-        let most_sets = (rows * SETS_PER_ROW).min(sets_that_fit()).max(FEWEST_SETS);
-        Self { statistic, rows, most_sets, empty_set: terms::of_empty_set(statistic, rows), scores: HashMap::new() }
-    }
-
-    #[inline]
-    pub fn get(&self, set: &VarSet) -> Option<Score> {
-        if set.is_empty() { Some(self.empty_set) } else { self.scores.get(set).copied() }
-    }
-
-    /// The score of a family whose two sets have been filled in.
-    pub fn family(&self, child: Var, parents: &VarSet) -> Score {
-        self.family_or_miss(child, parents, &mut Vec::new()).expect("the sets were filled in")
+    pub fn new(table: Arc<Table>, statistic: Statistic) -> Self {
+        let most_sets = (table.rows() * SETS_PER_ROW).min(sets_that_fit()).max(FEWEST_SETS);
+        let empty_sets =
+            table.vars().map(|child| of_empty_set(&table, statistic, Rows::of_family(&table, child))).collect();
+        Self { table, statistic, most_sets, empty_sets, scores: Default::default() }
     }
 
     /// The score of a family, or else `None` with the sets that it lacks added to `misses`.
     #[inline]
-    pub fn family_or_miss(&self, child: Var, parents: &VarSet, misses: &mut Vec<VarSet>) -> Option<Score> {
-        let [with, without] = [parents.with(child), *parents].map(|set| {
-            let score = self.get(&set);
-            misses.extend(score.is_none().then_some(set));
+    pub fn family_or_miss(
+        &self,
+        child: Var,
+        parents: &VarSet,
+        completion: Option<u16>,
+        misses: &mut Vec<Key>,
+    ) -> Option<Score> {
+        let rows = Rows::of_family(&self.table, child);
+        let mut look_up = |set: VarSet| {
+            let completion = completion.filter(|_| set.iter().any(|var| !self.table.gaps(var).is_empty()));
+            let key = (Rows { completion, ..rows }, set);
+            let score = self.scores[usize::from(completion.is_some())].get(&key).copied();
+            misses.extend(score.is_none().then_some(key));
             score
-        });
-        Some(with? - without?)
+        };
+        let with = look_up(parents.with(child));
+        let without = if parents.is_empty() { self.empty_sets[usize::from(child)] } else { look_up(*parents)? };
+        Some(with? - without)
     }
 
-    /// Scores `sets`, which may repeat, in as few batches as can be.
-    pub fn fill(&mut self, mut sets: Vec<VarSet>, scorer: &mut dyn Scorer, clock: &Clock) -> Result<()> {
-        sets.retain(|set| !set.is_empty());
-        sets.par_sort_unstable();
-        sets.dedup();
-        for batch in sets.chunks(sets_per_batch(self.rows)) {
+    /// Scores `keys`, which may repeat, in as few batches as can be.
+    pub fn fill(&mut self, mut keys: Vec<Key>, scorer: &mut dyn Scorer, clock: &Clock) -> Result<()> {
+        keys.par_sort_unstable();
+        keys.dedup();
+        for batch in keys.chunks(sets_per_batch(&self.table)) {
             clock.check()?;
-            let fans: Vec<Fan> = batch.iter().map(Fan::single).collect();
-            self.scores.extend(batch.iter().copied().zip(scorer.score(self.statistic, &fans)?));
+            let fans: Vec<Fan> = batch.iter().map(|(rows, set)| Fan { rows: *rows, ..Fan::single(set) }).collect();
+            for (&key, score) in batch.iter().zip(scorer.score(self.statistic, &fans)?) {
+                self.scores[usize::from(key.0.completion.is_some())].insert(key, score);
+            }
         }
         Ok(())
     }
 
+    /// The scores of families, each given as its child, its parents and its completion.
+    pub fn families(
+        &mut self,
+        families: &[(Var, VarSet, Option<u16>)],
+        scorer: &mut dyn Scorer,
+        clock: &Clock,
+    ) -> Result<Vec<Score>> {
+        loop {
+            let mut misses = Vec::new();
+            let known = families.iter().filter_map(|(child, parents, completion)| {
+                self.family_or_miss(*child, parents, *completion, &mut misses)
+            });
+            let scores = known.collect();
+            if misses.is_empty() {
+                return Ok(scores);
+            }
+            self.fill(misses, scorer, clock)?;
+        }
+    }
+
     /// Call only when nothing counts on a set being known.
     pub fn forget_if_full(&mut self) {
-        if self.scores.len() >= self.most_sets {
-            self.scores.clear();
-        }
+        self.scores.iter_mut().filter(|scores| scores.len() >= self.most_sets).for_each(HashMap::clear);
+    }
+
+    /// Call when the gaps have been redrawn.
+    pub fn forget_completions(&mut self) {
+        self.scores[1].clear();
     }
 }

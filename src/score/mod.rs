@@ -1,9 +1,10 @@
 //! T(S), the function of a variable set whose differences are family scores.
 //!
-//! T(S) adds one term for each occupied cell of the count table of S. Terms are fixed-point
+//! Under BDeu, T(S) adds one term for each occupied cell of the count table of S. Terms are fixed-point
 //! integers, so every backend, thread count and shard count gives the same bits.
 
 mod backend;
+pub mod bge;
 mod cache;
 mod cpu;
 mod gpu;
@@ -12,14 +13,14 @@ mod terms;
 #[cfg(test)]
 mod tests;
 
-pub use backend::{Backend, Hardware};
-pub use cache::Cache;
+pub use backend::{Backend, Hardware, host_scorer};
+pub use cache::{Cache, Key};
 pub use cpu::CpuScorer;
 pub use gpu::GpuScorer;
-pub use terms::of_empty_set;
 
 use crate::dag::{Var, VarSet};
 use crate::error::Result;
+use crate::table::{Cells, Table};
 use std::ops::Range;
 
 /// A log score in units of 2⁻²⁴ nats.
@@ -34,13 +35,63 @@ pub fn nats(score: Score) -> f64 {
     score as f64 / UNITS_PER_NAT
 }
 
-/// What each occupied cell adds.
+/// T(∅), which needs no scorer.
+pub fn of_empty_set(table: &Table, statistic: Statistic, rows: Rows) -> Score {
+    if table.is_continuous() {
+        0
+    } else {
+        terms::term(statistic, 1)((table.rows() - rows.left_out(table).len()) as u32)
+    }
+}
+
+/// The time to score one set of a fan, in units of the time that one row adds.
+pub fn cost_of_a_set(table: &Table) -> f64 {
+    1000.0 + if table.is_continuous() { 4000.0 } else { table.rows() as f64 }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Statistic {
-    /// lnΓ(ess / cells + count) − lnΓ(ess / cells).
-    Bdeu { ess: f64 },
-    /// count · ln count, from which mutual information follows.
-    CountLogCount,
+    /// BDeu, where a cell adds lnΓ(ess / cells + count) − lnΓ(ess / cells); or else BGe.
+    Likelihood { ess: f64 },
+    /// N ln N less N times the entropy, from which mutual information follows. A cell adds
+    /// count · ln count.
+    Information,
+}
+
+/// The rows that a set is scored on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rows {
+    /// Leaves out the rows where an experiment set this variable.
+    pub of_child: Option<Var>,
+    /// Takes this chain's values in the gaps.
+    pub completion: Option<u16>,
+}
+
+impl Rows {
+    pub const ALL: Self = Self { of_child: None, completion: None };
+
+    #[inline]
+    pub fn of_family(table: &Table, child: Var) -> Self {
+        Self { of_child: (!table.set_by_hand(child).is_empty()).then_some(child), completion: None }
+    }
+
+    fn left_out(self, table: &Table) -> &[u32] {
+        self.of_child.map_or(&[], |child| table.set_by_hand(child))
+    }
+
+    fn cells<'a>(self, table: &'a Table, completions: &'a [Cells]) -> &'a Cells {
+        self.completion.map_or(table.values(), |completion| &completions[usize::from(completion)])
+    }
+}
+
+impl std::hash::Hash for Rows {
+    /// One word is quicker to hash than four.
+    #[inline]
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        state.write_u32(
+            u32::from(self.of_child.unwrap_or(Var::MAX)) << 16 | u32::from(self.completion.unwrap_or(u16::MAX)),
+        );
+    }
 }
 
 /// The sets `base ∪ {extra}`, one for each extra; they share the work of splitting rows by `base`.
@@ -48,6 +99,7 @@ pub enum Statistic {
 /// An extra that is in `base` counts as a second copy of that column.
 #[derive(Clone, Debug)]
 pub struct Fan {
+    pub rows: Rows,
     pub base: VarSet,
     pub extras: Range<Var>,
 }
@@ -56,7 +108,7 @@ impl Fan {
     /// The fan that holds just this set, which must not be empty.
     pub fn single(set: &VarSet) -> Self {
         let last = *set.as_slice().last().expect("the empty set needs no counting");
-        Self { base: set.without(last), extras: last..last + 1 }
+        Self { rows: Rows::ALL, base: set.without(last), extras: last..last + 1 }
     }
 }
 
@@ -65,14 +117,17 @@ pub fn set_count(fans: &[Fan]) -> usize {
 }
 
 /// How many sets to ask for at once: enough to fill a GPU, yet soon done on one core.
-pub fn sets_per_batch(rows: usize) -> usize {
-    ((1 << 31) / rows.max(1)).clamp(16, 1 << 19)
+pub fn sets_per_batch(table: &Table) -> usize {
+    ((1 << 31) / table.rows()).clamp(16, 1 << 19)
 }
 
 /// All that stands between the samplers and the hardware.
 pub trait Scorer: Send {
     /// T(S) for every set of every fan, in order. Sets past [`MAX_CELLS`] get 0.
     fn score(&mut self, statistic: Statistic, fans: &[Fan]) -> Result<Vec<Score>>;
+
+    /// Replaces the completions that [`Rows::completion`] refers to.
+    fn set_completions(&mut self, completions: &[Cells]);
 
     /// Where the work so far was done.
     fn usage(&self) -> Usage;

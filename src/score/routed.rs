@@ -2,6 +2,7 @@
 
 use super::{Fan, Score, Scorer, Statistic, Usage, set_count};
 use crate::error::Result;
+use crate::table::Cells;
 use std::sync::mpsc;
 use std::time::Instant;
 
@@ -32,6 +33,8 @@ pub struct RoutedScorer {
     cpu: Box<dyn Scorer>,
     device: Device,
     always_gpu: bool,
+    /// They go to the GPU only when it gets a batch.
+    unsent_completions: Option<Vec<Cells>>,
     cpu_seconds: f64,
     /// `[cpu, gpu]` by the batch's order of size and whether its fans are wide.
     records: hashbrown::HashMap<(u32, bool), [Record; 2]>,
@@ -39,7 +42,7 @@ pub struct RoutedScorer {
 
 impl RoutedScorer {
     /// Uses the CPU only after the GPU has failed.
-    pub fn gpu_first(cpu: impl Scorer + 'static, gpu: Result<impl Scorer + 'static>) -> Self {
+    pub fn gpu_first(cpu: Box<dyn Scorer>, gpu: Result<impl Scorer + 'static>) -> Self {
         let device = match gpu {
             Ok(gpu) => Device::Open(Box::new(gpu)),
             Err(error) => Device::Gone(Usage { gpu_failure: Some(error.to_string()), ..Usage::default() }),
@@ -48,12 +51,12 @@ impl RoutedScorer {
     }
 
     /// Calls `open` in the background once the job proves long enough.
-    pub fn faster(cpu: impl Scorer + 'static, open: impl FnOnce() -> Option<Box<dyn Scorer>> + Send + 'static) -> Self {
+    pub fn faster(cpu: Box<dyn Scorer>, open: impl FnOnce() -> Option<Box<dyn Scorer>> + Send + 'static) -> Self {
         Self::new(cpu, Device::Unopened(Box::new(open)), false)
     }
 
-    fn new(cpu: impl Scorer + 'static, device: Device, always_gpu: bool) -> Self {
-        Self { cpu: Box::new(cpu), device, always_gpu, cpu_seconds: 0.0, records: Default::default() }
+    fn new(cpu: Box<dyn Scorer>, device: Device, always_gpu: bool) -> Self {
+        Self { cpu, unsent_completions: None, device, always_gpu, cpu_seconds: 0.0, records: Default::default() }
     }
 
     fn advance_opening(&mut self) {
@@ -104,6 +107,9 @@ impl Scorer for RoutedScorer {
         if let Device::Open(gpu) = &mut self.device
             && (self.always_gpu || prefers_gpu(*records))
         {
+            if let Some(completions) = self.unsent_completions.take() {
+                gpu.set_completions(&completions);
+            }
             match gpu.score(statistic, fans) {
                 Ok(scores) => {
                     note(&mut records[1]);
@@ -115,6 +121,11 @@ impl Scorer for RoutedScorer {
         let scores = self.cpu.score(statistic, fans)?;
         self.cpu_seconds += note(&mut records[0]);
         Ok(scores)
+    }
+
+    fn set_completions(&mut self, completions: &[Cells]) {
+        self.cpu.set_completions(completions);
+        self.unsent_completions = Some(completions.into());
     }
 
     fn usage(&self) -> Usage {

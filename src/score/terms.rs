@@ -13,10 +13,10 @@ const SHORT_ROW: usize = 128;
 /// The store starts afresh past this many terms (64 MiB).
 const MOST_TERMS: usize = 1 << 23;
 
-fn term(statistic: Statistic, cells: u64) -> impl Fn(u32) -> Score {
+pub fn term(statistic: Statistic, cells: u64) -> impl Fn(u32) -> Score {
     let prior = match statistic {
-        Statistic::Bdeu { ess } => Some(ess / cells as f64).map(|count| (count, libm::lgamma(count))),
-        Statistic::CountLogCount => None,
+        Statistic::Likelihood { ess } => Some(ess / cells as f64).map(|count| (count, libm::lgamma(count))),
+        Statistic::Information => None,
     };
     move |count| {
         let count = f64::from(count);
@@ -66,7 +66,7 @@ impl Terms {
         distinct_levels.sort_unstable();
         distinct_levels.dedup();
         Self {
-            statistic: Statistic::CountLogCount,
+            statistic: Statistic::Information,
             rows: table.rows(),
             distinct_levels,
             offsets: HashMap::new(),
@@ -129,9 +129,4 @@ impl Terms {
     pub fn generation(&self) -> u64 {
         self.generation
     }
-}
-
-/// T(∅): one cell that holds every row.
-pub fn of_empty_set(statistic: Statistic, rows: usize) -> Score {
-    term(statistic, 1)(rows as u32)
 }

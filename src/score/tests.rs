@@ -2,14 +2,14 @@ use super::routed::RoutedScorer;
 use super::*;
 use crate::error::Error;
 use crate::gpu::for_test;
-use crate::table::Table;
+use crate::table::{Table, Variable};
 use fearless_simd::Level;
 use itertools::Itertools;
 use rand::RngExt;
 use std::sync::Arc;
 use std::time::Duration;
 
-const BDEU: Statistic = Statistic::Bdeu { ess: 1.5 };
+const BDEU: Statistic = Statistic::Likelihood { ess: 1.5 };
 
 /// Columns for every path: constant, narrow, past one nibble, past the planes, and very wide.
 const LEVELS: [usize; 24] = [2, 3, 1, 4, 2, 17, 5, 2, 65, 3, 66, 2, 300, 9, 4096, 2, 7, 16, 3, 2, 4000, 33, 2, 3];
@@ -20,7 +20,7 @@ fn random_fans(table: &Table, count: usize, seed: u64) -> Vec<Fan> {
         let members = rand::seq::index::sample(&mut rng, table.variables(), index % 7);
         let start = rng.random_range(table.vars());
         let end = if index.is_multiple_of(3) { start + 1 } else { rng.random_range(start..=table.variables() as Var) };
-        Fan { base: members.into_iter().map(|member| member as Var).collect(), extras: start..end }
+        Fan { rows: Rows::ALL, base: members.into_iter().map(|member| member as Var).collect(), extras: start..end }
     };
     (0..count).map(fan).collect()
 }
@@ -30,8 +30,8 @@ fn by_definition(table: &Table, statistic: Statistic, vars: &[Var]) -> f64 {
     let cells: f64 = vars.iter().map(|&var| table.levels(var) as f64).product();
     let counts = (0..table.rows()).map(|row| vars.iter().map(|&var| table.codes(var)[row]).collect_vec()).counts();
     let term = |count: usize| match statistic {
-        Statistic::Bdeu { ess } => (0..count).map(|seen| (ess / cells + seen as f64).ln()).sum(),
-        Statistic::CountLogCount => count as f64 * (count as f64).ln(),
+        Statistic::Likelihood { ess } => (0..count).map(|seen| (ess / cells + seen as f64).ln()).sum(),
+        Statistic::Information => count as f64 * (count as f64).ln(),
     };
     if cells > MAX_CELLS as f64 { 0.0 } else { counts.into_values().map(term).sum() }
 }
@@ -42,7 +42,7 @@ fn the_cpu_matches_the_definition() {
         let table = Table::random(&LEVELS, rows, 0.6, 1);
         let fans = random_fans(&table, 40, rows as u64);
         let mut scorer = CpuScorer::new(Arc::clone(&table), None);
-        for statistic in [BDEU, Statistic::CountLogCount] {
+        for statistic in [BDEU, Statistic::Information] {
             let sets = fans
                 .iter()
                 .flat_map(|fan| fan.extras.clone().map(|extra| fan.base.iter().chain([extra]).collect_vec()));
@@ -77,7 +77,7 @@ fn the_shaders_give_the_cpus_bits() {
         let mut cpu = CpuScorer::new(Arc::clone(&table), None);
         for shards in [None, Some(1), Some(7)] {
             let mut shaders = GpuScorer::new(gpu.clone(), Arc::clone(&table), shards).unwrap();
-            for (seed, statistic) in [(1, BDEU), (2, BDEU), (3, Statistic::CountLogCount)] {
+            for (seed, statistic) in [(1, BDEU), (2, BDEU), (3, Statistic::Information)] {
                 let fans = random_fans(&table, fans, seed);
                 assert_eq!(
                     shaders.score(statistic, &fans).unwrap(),
@@ -87,6 +87,59 @@ fn the_shaders_give_the_cpus_bits() {
             }
         }
     }
+}
+
+#[test]
+fn left_out_rows_and_completions_score_as_the_table_that_they_stand_for() {
+    let (mut variables, other) = (Variable::random(&LEVELS, 1003, 0.7, 1), Variable::random(&LEVELS, 1003, 0.7, 2));
+    let is_kept = |row: &usize| row % 3 != 1 && !(64..200).contains(row);
+    variables[4].set_by_hand = (0..1003).filter(|row| !is_kept(row)).map(|row| row as u32).collect();
+    variables.iter_mut().step_by(2).for_each(|variable| variable.gaps = (0..1003).collect());
+    let table = Arc::new(Table::new(variables));
+    let mut completions = vec![table.values().clone(); 2];
+    table
+        .with_gaps()
+        .iter()
+        .for_each(|&var| completions[1].codes_mut(var).copy_from_slice(&other[usize::from(var)].codes));
+
+    let mut scorers = vec![host_scorer(Arc::clone(&table), Some(3))];
+    if let Some(gpu) = for_test("the shader half of left_out_rows_and_completions") {
+        scorers.push(Box::new(GpuScorer::new(gpu.clone(), Arc::clone(&table), None).unwrap()));
+        scorers.push(Box::new(GpuScorer::with_binding_words(gpu, Arc::clone(&table), Some(2), 3000).unwrap()));
+    }
+    for (of_child, completion) in [(Some(4), None), (None, Some(1)), (Some(4), Some(1))] {
+        let rows = Rows { of_child, completion };
+        let plain = |var: Var| {
+            let codes = rows.cells(&table, &completions).codes(var);
+            let codes = (0..1003).filter(|row| of_child.is_none() || is_kept(row)).map(|row| codes[row]).collect();
+            Variable { levels: table.levels(var), codes, ..Variable::default() }
+        };
+        let fans = random_fans(&table, 60, 3);
+        let expected =
+            CpuScorer::new(Table::new(table.vars().map(plain).collect()).into(), None).score(BDEU, &fans).unwrap();
+        let fans = fans.into_iter().map(|fan| Fan { rows, ..fan }).collect_vec();
+        for scorer in &mut scorers {
+            scorer.set_completions(&completions);
+            assert_eq!(scorer.score(BDEU, &fans).unwrap(), expected, "{rows:?}");
+        }
+    }
+}
+
+#[test]
+fn bge_on_some_rows_is_bge_on_a_table_of_those_rows() {
+    let mut variables = Variable::random_reals(4, 50, 0.8, 1);
+    let rest = variables.iter().map(|variable| Variable { reals: variable.reals[20..].into(), ..variable.clone() });
+    let mut on_rest = host_scorer(Table::new(rest.collect()).into(), None);
+    variables[1].set_by_hand = (0..20).collect();
+    let fan = Fan { rows: Rows::ALL, base: [2, 3].into_iter().collect(), extras: 0..2 };
+    let masked = Fan { rows: Rows { of_child: Some(1), completion: None }, ..fan.clone() };
+    let found = host_scorer(Table::new(variables).into(), None).score(BDEU, &[masked]).unwrap();
+    assert!(
+        found
+            .iter()
+            .zip_eq(on_rest.score(BDEU, &[fan]).unwrap())
+            .all(|(found, expected)| (found - expected).abs() <= 1)
+    );
 }
 
 #[test]
@@ -102,7 +155,10 @@ fn data_larger_than_a_binding_goes_in_pieces() {
 fn a_batch_wider_than_the_grid_goes_in_several_dispatches() {
     let Some(gpu) = for_test("a_batch_wider_than_the_grid_goes_in_several_dispatches") else { return };
     let table = Table::random(&[2; 370], 40, 0.5, 7);
-    let fans = table.vars().map(|var| Fan { base: VarSet::EMPTY.with(var), extras: table.vars() }).collect_vec();
+    let fans = table
+        .vars()
+        .map(|var| Fan { rows: Rows::ALL, base: VarSet::EMPTY.with(var), extras: table.vars() })
+        .collect_vec();
     let mut shaders = GpuScorer::new(gpu, Arc::clone(&table), None).unwrap();
     assert_eq!(shaders.score(BDEU, &fans).unwrap(), CpuScorer::new(table, None).score(BDEU, &fans).unwrap());
     assert_eq!(shaders.usage().gpu_dispatches, 3);
@@ -119,7 +175,7 @@ fn a_lost_device_or_a_failed_allocation_moves_the_work_to_the_cpu() {
         let table = Table::random(&LEVELS, 500, 0.5, 8);
         let fans = random_fans(&table, 20, 9);
         let mut scorer =
-            RoutedScorer::gpu_first(CpuScorer::new(Arc::clone(&table), None), GpuScorer::new(gpu.clone(), table, None));
+            RoutedScorer::gpu_first(host_scorer(Arc::clone(&table), None), GpuScorer::new(gpu.clone(), table, None));
         let before = scorer.score(BDEU, &fans).unwrap();
         assert_eq!((scorer.usage().cpu_sets, scorer.usage().gpu_failure), (0, None));
         fault(&gpu);
@@ -143,6 +199,8 @@ impl Scorer for Timed {
         Ok(vec![0; set_count(fans)])
     }
 
+    fn set_completions(&mut self, _: &[Cells]) {}
+
     fn usage(&self) -> Usage {
         Usage { cpu_sets: self.sets, gpu_sets: self.sets, ..Usage::default() }
     }
@@ -151,12 +209,13 @@ impl Scorer for Timed {
 #[test]
 fn auto_opens_the_gpu_for_a_long_job_and_gives_it_the_large_batches() {
     let cpu = Timed { latency: Duration::ZERO, per_set: Duration::from_micros(300), sets: 0 };
-    let mut scorer = RoutedScorer::faster(cpu, || {
+    let mut scorer = RoutedScorer::faster(Box::new(cpu), || {
         Some(Box::new(Timed { latency: Duration::from_millis(20), per_set: Duration::ZERO, sets: 0 }))
     });
     let mut gpu_sets_in = |batches: u64, sets: Var| {
         let before = scorer.usage().gpu_sets;
-        (0..batches).for_each(|_| drop(scorer.score(BDEU, &[Fan { base: VarSet::EMPTY, extras: 0..sets }])));
+        (0..batches)
+            .for_each(|_| drop(scorer.score(BDEU, &[Fan { rows: Rows::ALL, base: VarSet::EMPTY, extras: 0..sets }])));
         (scorer.usage().gpu_sets - before) / u64::from(sets)
     };
     assert_eq!(gpu_sets_in(2, 1000), 0);

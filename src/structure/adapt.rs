@@ -51,12 +51,15 @@ impl Shares {
 
     /// Puts the common families in the pool, and all that were held in its core.
     pub fn teach(&self, pool: &mut Pool, target: &Target, cache: &mut Cache, work: &mut Work) -> Result<()> {
-        let common = || self.at_least(COMMON_SHARE);
-        let mut misses = Vec::new();
-        common().for_each(|(child, parents)| _ = cache.family_or_miss(child, &parents, &mut misses));
-        cache.fill(misses, work.scorer, work.clock)?;
-        let find = |(child, parents)| Find { child, parents, score: cache.family(child, &parents), lead: 0.0 };
-        pool.add_visited(target, common().map(find).collect(), work)?;
+        let common = self.at_least(COMMON_SHARE).map(|(child, parents)| (child, parents, None)).collect_vec();
+        let scores = cache.families(&common, work.scorer, work.clock)?;
+        let finds = common.into_iter().zip(scores).map(|((child, parents, _), score)| Find {
+            child,
+            parents,
+            score,
+            lead: 0.0,
+        });
+        pool.add_visited(target, finds.collect(), work)?;
         self.at_least(0.0).for_each(|(child, parents)| pool.mark_in_use(child, &parents));
         Ok(())
     }
@@ -78,7 +81,8 @@ impl Shares {
         let fewest_cells: u64 =
             target.table.vars().map(|var| target.table.levels(var) as u64).k_smallest(DEEP_PARENTS + 1).product();
         let can_go_deep = |child: Var| {
-            target.allows_size(DEEP_PARENTS + 1, fewest_cells.saturating_mul(target.table.levels(child) as u64))
+            !target.table.is_continuous()
+                && target.allows_size(DEEP_PARENTS + 1, fewest_cells.saturating_mul(target.table.levels(child) as u64))
         };
         nodes
             .filter(|families| can_go_deep(families[0].0) && is_walker(families))

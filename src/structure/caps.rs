@@ -4,7 +4,7 @@ use super::Work;
 use super::target::Target;
 use crate::dag::{Dag, Var, VarSet};
 use crate::error::Result;
-use crate::score::{Cache, Fan, MAX_CELLS};
+use crate::score::{Cache, Fan, MAX_CELLS, Rows};
 
 /// Variables that would gain by one more parent in the best graph, were it not for a cap.
 #[derive(Clone, Debug, Default)]
@@ -19,18 +19,27 @@ pub fn binding(target: &Target, best: &Dag, cache: &mut Cache, work: &mut Work) 
     for (child, parents) in best.families() {
         let family = parents.with(child);
         let scorable = |extra: Var| !family.contains(extra) && table.cells(&family.with(extra)) <= MAX_CELLS;
-        let barred: Vec<Var> =
-            table.vars().filter(|&extra| scorable(extra) && !target.allows(child, &parents.with(extra))).collect();
+        let barred: Vec<Var> = table
+            .vars()
+            .filter(|&extra| {
+                scorable(extra)
+                    && !target.is_within_caps(child, &parents.with(extra))
+                    && target.obeys_knowledge(child, &parents.with(extra))
+            })
+            .collect();
         if barred.is_empty() {
             continue;
         }
-        cache.fill(vec![*parents, family], work.scorer, work.clock)?;
-        let weight = target.log_weight(parents.len(), cache.family(child, parents));
-        let scores =
-            work.score(target.statistic, &[family, *parents].map(|base| Fan { base, extras: table.vars() }))?;
+        let weight =
+            target.log_weight(child, parents, cache.families(&[(child, *parents, None)], work.scorer, work.clock)?[0]);
+        let scores = work.score(
+            target.statistic(),
+            &[family, *parents].map(|base| Fan { rows: Rows::of_family(table, child), base, extras: table.vars() }),
+        )?;
         let (with_child, without_child) = scores.split_at(table.variables());
-        let gains =
-            |extra: usize| target.log_weight(parents.len() + 1, with_child[extra] - without_child[extra]) > weight;
+        let gains = |extra: usize| {
+            target.log_weight(child, &parents.with(extra as Var), with_child[extra] - without_child[extra]) > weight
+        };
         if barred.into_iter().any(|extra| gains(extra.into()) && !best.reaches(child, &VarSet::EMPTY.with(extra))) {
             let list =
                 if parents.len() == target.max_parents { &mut binding.max_parents } else { &mut binding.max_cells };

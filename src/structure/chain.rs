@@ -1,30 +1,49 @@
-//! One member of a population: a graph, its likelihood and its random stream.
+//! One member of a population: a graph, its likelihood, its random stream and its guesses in the gaps.
 
 use super::tables::{Slot, Tables};
+use super::target::Target;
 use crate::dag::{Dag, Var, VarSet};
 use crate::mcmc::Stream;
 use crate::score::Score;
+use crate::table::Cells;
 
-#[derive(Clone)]
+pub struct Completion {
+    /// Its place among those that the scorer is given.
+    pub id: u16,
+    pub cells: Cells,
+}
+
 pub struct Chain {
     dag: Dag,
     /// Where each variable's parent set stands in its table, if it does.
     slots: Vec<Option<Slot>>,
-    /// Whoever changes the graph keeps this in step.
+    /// Whoever changes the graph or the completion keeps this in step.
     pub log_likelihood: Score,
+    /// `None` if the table has no gaps.
+    pub completion: Option<Completion>,
     pub rng: Stream,
 }
 
 impl Chain {
-    /// Starts from `start`, with each parent set thinned to its best subset in the tables.
-    pub fn new(start: &Dag, tables: &Tables, rng: Stream) -> Self {
-        let mut chain =
-            Self { dag: Dag::empty(start.variables()), slots: vec![None; start.variables()], log_likelihood: 0, rng };
-        for (child, parents) in start.families() {
-            let table = tables.of(child);
-            let slot =
-                table.sets().iter().position(|set| set.is_subset_of(parents)).expect("every table has the empty set");
-            chain.place(child, slot as Slot, tables);
+    /// Starts from the required arcs, and gives each node the best set in its table that adds
+    /// only arcs of `start` and no cycle.
+    pub fn new(start: &Dag, target: &Target, tables: &Tables, completion: Option<Completion>, rng: Stream) -> Self {
+        let mut chain = Self {
+            dag: Dag::empty(start.variables()),
+            slots: vec![None; start.variables()],
+            log_likelihood: 0,
+            completion,
+            rng,
+        };
+        target.table.vars().for_each(|child| chain.dag.set_parents(child, target.required(child)));
+        for (child, wanted) in start.families() {
+            let (table, required) = (tables.of(child), target.required(child));
+            let fits = |set: &VarSet| {
+                set.iter().all(|parent| wanted.contains(parent) || required.contains(parent))
+                    && !chain.dag.reaches(child, set)
+            };
+            let slot = table.sets().iter().position(fits).expect("every table has the required set");
+            chain.set_parents(child, table.sets()[slot], tables);
             chain.log_likelihood += table.score(slot as Slot);
         }
         chain
@@ -35,8 +54,13 @@ impl Chain {
         &self.dag
     }
 
-    pub fn dag_and_rng(&mut self) -> (&Dag, &mut Stream) {
-        (&self.dag, &mut self.rng)
+    pub fn parts(&mut self) -> (&Dag, Option<&mut Completion>, &mut Stream) {
+        (&self.dag, self.completion.as_mut(), &mut self.rng)
+    }
+
+    #[inline]
+    pub fn completion_id(&self) -> Option<u16> {
+        self.completion.as_ref().map(|completion| completion.id)
     }
 
     #[inline]
@@ -49,8 +73,14 @@ impl Chain {
         self.dag.set_parents(child, parents);
     }
 
-    /// Gives `child` the parent set at this slot of its table.
-    pub fn place(&mut self, child: Var, slot: Slot, tables: &Tables) {
+    /// What the tables say that `child`, whose set is in its table, gains by taking this one.
+    #[inline]
+    pub fn gain_of_slot(&self, child: Var, slot: Slot, tables: &Tables) -> Score {
+        tables.of(child).score(slot) - tables.of(child).score(self.slot(child).expect("the old set is in the table"))
+    }
+
+    pub fn move_to_slot(&mut self, child: Var, slot: Slot, tables: &Tables) {
+        self.log_likelihood += self.gain_of_slot(child, slot, tables);
         self.slots[usize::from(child)] = Some(slot);
         self.dag.set_parents(child, tables.of(child).sets()[slot as usize]);
     }

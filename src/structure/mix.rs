@@ -5,6 +5,7 @@ use super::moves::block::MOST_NODES;
 use super::target::Target;
 use crate::dag::Var;
 use crate::mcmc::Stream;
+use crate::table::Table;
 use itertools::Itertools;
 use rand::RngExt;
 
@@ -30,6 +31,8 @@ pub struct Mix {
     /// The share of block moves that use only the cores of the tables.
     pub core_share: f64,
     pub reversals_per_pass: usize,
+    /// Rounds of refill moves in a sweep, each of one block and one arc for every cold chain.
+    pub refills: usize,
 }
 
 impl Mix {
@@ -48,7 +51,20 @@ impl Mix {
             slow_blocks_per_pass: 0,
             core_share: 0.75,
             reversals_per_pass: variables / 2,
+            refills: 0,
         }
+    }
+
+    pub fn for_table(table: &Table) -> Self {
+        let usual = Self::for_variables(table.variables());
+        if !table.has_gaps() || table.is_continuous() {
+            return usual;
+        }
+        // Between redraws a graph can only move among those that suit one completion, so passes
+        // are few unless redrawing is dear.
+        let gaps: usize = table.with_gaps().iter().map(|&var| table.gaps(var).len()).sum();
+        let passes = gaps.div_ceil(100 * table.variables()).min(usual.passes);
+        Self { passes, refills: 1, ..usual }
     }
 
     /// One move, with just enough of the uniform move to reach every graph.
@@ -64,6 +80,7 @@ impl Mix {
         };
         match kind {
             Move::Walk => Self { walks: 2, walkers: (0..variables as Var).collect(), walk_steps: 8, ..uniform },
+            Move::Refill => Self { refills: 1, ..uniform },
             Move::CoveredReversal => Self { reversals_per_pass: variables, ..uniform },
             Move::Block => Self { blocks_per_pass: variables.min(4), ..uniform },
             _ => Self { local_moves: [vec![kind; 9], vec![Move::Uniform]].concat(), local_nodes: variables, ..uniform },
@@ -87,7 +104,8 @@ impl Mix {
         let walkers = self.walkers.iter().copied().merge(more).dedup().collect_vec();
         let walks = walkers.len().div_ceil(3).min(target.variables().div_ceil(10));
         // A walk's cost grows with the rows, and the traps that it frees a chain from get rarer.
-        let walk_steps = (64 * 4000 / target.table.rows().max(4000)).max(2);
+        // With gaps, no score outlasts a sweep.
+        let walk_steps = (if target.table.has_gaps() { 8 } else { 64 } * 4000 / target.table.rows().max(4000)).max(2);
         Self { walkers, walks, walk_steps, ..self.clone() }
     }
 }

@@ -3,27 +3,19 @@
 use super::adapt::Visits;
 use super::chain::Chain;
 use super::events::Tally;
-use super::kernel::Kernel;
-use super::moves::block::{BlockMove, LANES, Menu};
-use super::moves::walk::Walk;
-use super::moves::{Move, Proposal, arc, birth_death, covered, substructure, uniform};
-use super::target::Target;
-use crate::dag::{Dag, Var, VarSet};
+use super::impute;
+use super::kernel::{Context, REFILL_HEATS};
+use super::local_step::Queue;
+use super::moves::block::{BlockMove, LANES, Menu, Weights};
+use super::moves::{Move, Proposal, covered, refill};
+use crate::dag::Dag;
 use crate::mcmc::{Rate, Stream};
-use crate::score::{Cache, Score, nats};
-
+use crate::score::{Score, nats};
 use rand::RngExt;
-use rand::seq::{IndexedRandom, SliceRandom};
 use smallvec::SmallVec;
 
 /// After these, every fourth sweep shows well enough which families are held.
 const SWEEPS_WITH_EVERY_VISIT: u64 = 112;
-
-pub struct Pending {
-    member: usize,
-    kind: Move,
-    pub proposal: Proposal,
-}
 
 pub struct Best {
     pub log_weight: f64,
@@ -37,15 +29,13 @@ pub struct Population {
     on_rung: Vec<usize>,
     /// For what the members share: blocks, swaps and the plan of a local step.
     rng: Stream,
-    nodes: Vec<Var>,
-    steps: u64,
+    sweeps: u64,
+    /// How far the sweep has come, counting each block move and each end of a pass.
+    turn: usize,
     swap_rounds: u64,
-    /// With their members.
-    walks: Vec<(usize, Walk)>,
-    pub pending: Vec<Pending>,
+    pub queue: Queue,
     block_move: BlockMove,
     pub tally: Tally,
-    pub rates: [Rate; Move::ALL.len()],
     pub swaps: Rate,
     /// The most probable graph at the end of any sweep so far.
     pub best: Best,
@@ -57,14 +47,12 @@ impl Population {
         Self {
             on_rung: (0..members.len()).collect(),
             rng,
-            nodes: Vec::new(),
-            steps: 0,
+            sweeps: 0,
+            turn: 0,
             swap_rounds: 0,
-            walks: Vec::new(),
-            pending: Vec::new(),
+            queue: Queue::default(),
             block_move: BlockMove::default(),
             tally: Tally::default(),
-            rates: Default::default(),
             swaps: Rate::default(),
             best: Best { log_weight: f64::MIN, log_likelihood: 0, dag: members[0].dag().clone() },
             visits: Visits::default(),
@@ -72,133 +60,119 @@ impl Population {
         }
     }
 
-    /// Draws the proposals of one local step, and returns the sets that they need scored.
-    ///
-    /// A member's proposals change different nodes, so none alters the scores of another. The
-    /// halves of the population take turns to read each other; the half that is read moves as
-    /// if afterwards, by moves that read nobody.
-    pub fn propose(&mut self, target: &Target, kernel: &Kernel, cache: &Cache) -> Vec<VarSet> {
-        self.steps += 1;
-        let mut misses = Vec::new();
-        let walkers: Vec<Var> = kernel.mix.walkers.sample(&mut self.rng, kernel.mix.walks).copied().collect();
-        for (member, rung) in self.rungs().into_iter().enumerate() {
-            let (dag, rng) = self.members[member].dag_and_rng();
-            let walk = |&child: &Var| {
-                (member, Walk::new(dag, child, &walkers, kernel.ladder.heats()[rung], kernel.mix.walk_steps, rng))
-            };
-            self.walks.extend(walkers.iter().map(walk));
+    /// A chain at β = 1.
+    pub fn coldest(&self) -> &Chain {
+        &self.members[self.on_rung[0]]
+    }
+
+    /// Each member's β.
+    fn heats(&self, context: Context) -> SmallVec<[f64; LANES]> {
+        let mut heats = SmallVec::from_elem(0.0, self.members.len());
+        self.on_rung.iter().zip(context.kernel.ladder.heats()).for_each(|(&member, &heat)| heats[member] = heat);
+        heats
+    }
+
+    /// The members' likelihoods are out of date afterwards.
+    pub fn redraw_gaps(&mut self, context: Context) {
+        if let Some(weights) = &context.kernel.refill_weights {
+            (0..context.kernel.mix.refills).for_each(|_| self.refill(weights, context));
         }
-        self.nodes.clear();
-        self.nodes.extend(target.table.vars().filter(|var| !walkers.contains(var)));
-        let half = self.members.len() / 2;
-        let (first, second) = self.members.split_at_mut(half);
-        let (readers, read, offsets) =
-            if self.steps.is_multiple_of(2) { (first, second, [0, half]) } else { (second, first, [half, 0]) };
-        let others: SmallVec<[&Dag; LANES]> = read.iter().map(Chain::dag).collect();
-        let mut step = |member: usize, chain: &mut Chain, others: &[&Dag]| {
-            let (mut nodes, _) = self.nodes.partial_shuffle(&mut self.rng, kernel.mix.local_nodes);
-            while let Some(&mut node) = nodes.split_off_first_mut() {
-                let kind = *kernel.mix.local_moves.choose(&mut self.rng).expect("some local move is in the mix");
-                let mut partner = || nodes.split_off_first_mut().copied();
-                let (dag, rng) = chain.dag_and_rng();
-                let proposal = match kind {
-                    Move::Arc | Move::Substructure if others.is_empty() => continue,
-                    Move::Uniform => partner().map(|to| uniform::propose(dag, node, to)),
-                    Move::Arc => partner().and_then(|other| arc::propose(dag, node, other, others, rng)),
-                    Move::Substructure => substructure::propose(dag, node, others, rng),
-                    Move::BirthDeath => birth_death::propose(dag, node, rng),
-                    Move::Walk | Move::CoveredReversal | Move::Block => {
-                        unreachable!("these moves are not drawn from the list")
-                    }
-                };
-                match proposal.filter(|proposal| proposal.obeys_caps(target)) {
-                    Some(mut proposal) => {
-                        proposal.look_up(chain, &kernel.tables, cache, &mut misses);
-                        self.pending.push(Pending { member, kind, proposal });
-                    }
-                    None => self.rates[kind as usize].record(false),
+        for (heat, chain) in self.heats(context).into_iter().zip(&mut self.members) {
+            if let (dag, Some(completion), rng) = chain.parts() {
+                impute::redraw(context.target, dag, &mut completion.cells, heat, rng);
+            }
+        }
+    }
+
+    /// One round of refill moves for the cold chains. Their likelihoods are out of date afterwards.
+    fn refill(&mut self, weights: &Weights, context: Context) {
+        let Context { target, kernel, .. } = context;
+        let size = self.rng.random_range(2..=kernel.mix.block_size);
+        let block = if self.rng.random() {
+            kernel.affinity.draw_slow_block(size, &mut self.rng)
+        } else {
+            kernel.affinity.draw_block(size, &mut self.rng)
+        };
+        let mut members: SmallVec<[_; LANES]> = self.members.iter_mut().map(Some).collect();
+        let cold = self.on_rung.iter().take(kernel.ladder.cold().min(LANES));
+        let mut chains: SmallVec<[_; LANES]> = cold.filter_map(|&member| members[member].take()).collect();
+        let draws =
+            self.block_move.draw(&block, &mut chains, Menu { tables: &kernel.tables, weights, core_only: false });
+        let rate = &mut self.queue.rates[Move::Refill as usize];
+        for ((chain, changes), heat) in chains.into_iter().zip(draws).zip(REFILL_HEATS) {
+            // Equivalent graphs tie on any completion, so the plain block move serves them.
+            let gain: Score =
+                changes.iter().map(|&(child, slot)| chain.gain_of_slot(child, slot, &kernel.tables)).sum();
+            if nats(gain).abs() > 1e-4 {
+                rate.record(refill::decide(&Proposal::from_tables(changes, chain, heat, context), chain, context));
+            }
+            let proposal = refill::propose_arc(&target.table, chain).filter(|proposal| proposal.is_allowed(target));
+            rate.record(proposal.is_some_and(|proposal| refill::decide(&proposal, chain, context)));
+        }
+    }
+
+    pub fn start_sweep(&mut self, context: Context) {
+        (self.sweeps, self.turn) = (self.sweeps + 1, 0);
+        let heats = self.heats(context);
+        self.queue.draw_local_step(&mut self.members, &heats, self.sweeps.is_multiple_of(2), context, &mut self.rng);
+    }
+
+    /// Carries the sweep on to its end, or until a score is missing.
+    pub fn advance(&mut self, context: Context) {
+        let mix = &context.kernel.mix;
+        let blocks = mix.blocks_per_pass + mix.slow_blocks_per_pass;
+        self.queue.walk(context);
+        while self.queue.misses.is_empty() && self.turn < mix.passes * (blocks + 1) {
+            let heats = self.heats(context);
+            self.queue.decide(&mut self.members, &heats, context);
+            match self.turn % (blocks + 1) {
+                block if block < blocks => self.move_block(block >= mix.blocks_per_pass, context),
+                _ => self.end_pass(context),
+            }
+            self.turn += 1;
+            if self.turn == mix.passes * (blocks + 1) {
+                self.end_sweep(context);
+            }
+        }
+    }
+
+    fn move_block(&mut self, is_slow: bool, context: Context) {
+        let Context { target, kernel, .. } = context;
+        let block = if is_slow {
+            let size = kernel.mix.draw_slow_block_size(target.variables(), &mut self.rng);
+            kernel.affinity.draw_slow_block(size, &mut self.rng)
+        } else {
+            kernel.affinity.draw_block(kernel.mix.block_size, &mut self.rng)
+        };
+        let core_only = self.rng.random_bool(kernel.mix.core_share);
+        let mut members: SmallVec<[_; LANES]> = self.members.iter_mut().map(Some).collect();
+        for (group, on_rungs) in self.on_rung.chunks(LANES).enumerate() {
+            let mut chains: SmallVec<[_; LANES]> =
+                on_rungs.iter().filter_map(|&member| members[member].take()).collect();
+            let menu = Menu { tables: &kernel.tables, weights: &kernel.weights[group], core_only };
+            for (lane, changes) in self.block_move.draw(&block, &mut chains, menu).iter().enumerate() {
+                let chain = &mut *chains[lane];
+                if changes.is_empty() || chain.completion.is_none() {
+                    changes.iter().for_each(|&(child, slot)| chain.move_to_slot(child, slot, &kernel.tables));
+                    self.queue.rates[Move::Block as usize].record(!changes.is_empty());
+                } else {
+                    let proposal =
+                        Proposal::from_tables(changes, chain, kernel.ladder.heats()[group * LANES + lane], context);
+                    self.queue.push(on_rungs[lane], Move::Block, proposal, chain, context);
                 }
             }
-        };
-        (offsets[0]..).zip(readers).for_each(|(member, chain)| step(member, chain, &others));
-        drop(others);
-        (offsets[1]..).zip(read).for_each(|(member, chain)| step(member, chain, &[]));
-        misses
-    }
-
-    /// Takes the walks as far as the cache allows, and returns the sets that they wait for.
-    pub fn walk(&mut self, target: &Target, cache: &Cache) -> Vec<VarSet> {
-        let mut misses = Vec::new();
-        for (_, walk) in &mut self.walks {
-            walk.advance(target, cache, &mut misses);
-        }
-        misses
-    }
-
-    /// Ends the local step, then makes the passes of a sweep.
-    pub fn advance(&mut self, target: &Target, kernel: &Kernel, cache: &Cache) {
-        let rungs = self.rungs();
-        // Walks go first, while the graphs still have the descendants that the walks avoided.
-        let walks = self
-            .walks
-            .drain(..)
-            .filter_map(|(member, walk)| Some(Pending { member, kind: Move::Walk, proposal: walk.finish(target)? }));
-        for Pending { member, kind, proposal } in walks.chain(self.pending.drain(..)) {
-            let heat = kernel.ladder.heats()[rungs[member]];
-            self.rates[kind as usize].record(proposal.decide(
-                &mut self.members[member],
-                heat,
-                target,
-                &kernel.tables,
-                cache,
-            ));
-        }
-        for _ in 0..kernel.mix.passes {
-            self.pass(kernel);
-        }
-        if self.steps <= SWEEPS_WITH_EVERY_VISIT || self.steps.is_multiple_of(4) {
-            self.members
-                .iter()
-                .flat_map(|chain| chain.dag().families())
-                .for_each(|(child, parents)| self.visits.note(child, *parents));
-        }
-        for chain in &self.members {
-            let log_weight = nats(chain.log_likelihood)
-                + chain.dag().families().map(|(_, parents)| target.log_prior(parents.len())).sum::<f64>();
-            if log_weight > self.best.log_weight {
-                self.best = Best { log_weight, log_likelihood: chain.log_likelihood, dag: chain.dag().clone() };
-            }
         }
     }
 
-    /// Each member's rung.
-    fn rungs(&self) -> SmallVec<[usize; LANES]> {
-        let mut rungs = SmallVec::from_elem(0, self.members.len());
-        self.on_rung.iter().enumerate().for_each(|(rung, &member)| rungs[member] = rung);
-        rungs
-    }
-
-    fn pass(&mut self, kernel: &Kernel) {
-        let mut members: SmallVec<[_; LANES]> = self.members.iter_mut().map(Some).collect();
-        let mut by_rung: SmallVec<[_; LANES]> =
-            self.on_rung.iter().filter_map(|&member| members[member].take()).collect();
-        for (chains, weights) in by_rung.chunks_mut(LANES).zip(&kernel.weights) {
-            for turn in 0..kernel.mix.blocks_per_pass + kernel.mix.slow_blocks_per_pass {
-                let block = if turn < kernel.mix.blocks_per_pass {
-                    kernel.affinity.draw_block(kernel.mix.block_size, &mut self.rng)
-                } else {
-                    let size = kernel.mix.draw_slow_block_size(chains[0].dag().variables(), &mut self.rng);
-                    kernel.affinity.draw_slow_block(size, &mut self.rng)
-                };
-                let menu =
-                    Menu { tables: &kernel.tables, weights, core_only: self.rng.random_bool(kernel.mix.core_share) };
-                self.block_move.step(&block, chains, menu, &mut self.rates[Move::Block as usize]);
-            }
-        }
-        drop((members, by_rung));
+    fn end_pass(&mut self, context: Context) {
+        let kernel = context.kernel;
         for chain in &mut self.members {
             for _ in 0..kernel.mix.reversals_per_pass {
-                self.rates[Move::CoveredReversal as usize].record(covered::step(chain, &kernel.tables));
+                self.queue.rates[Move::CoveredReversal as usize].record(covered::step(
+                    chain,
+                    context.target,
+                    &kernel.tables,
+                ));
             }
         }
         self.swap_rounds += 1;
@@ -206,6 +180,20 @@ impl Population {
         kernel.ladder.swap(self.swap_rounds, &mut self.on_rung, log_likelihood, &mut self.rng, &mut self.swaps);
         for &member in &self.on_rung[..kernel.ladder.cold()] {
             self.tally.count(self.members[member].dag());
+        }
+    }
+
+    fn end_sweep(&mut self, context: Context) {
+        for chain in &self.members {
+            if self.sweeps <= SWEEPS_WITH_EVERY_VISIT || self.sweeps.is_multiple_of(4) {
+                chain.dag().families().for_each(|(child, parents)| self.visits.note(child, *parents));
+            }
+            let log_prior: f64 =
+                chain.dag().families().map(|(child, parents)| context.target.log_prior(child, parents)).sum();
+            let log_weight = nats(chain.log_likelihood) + log_prior;
+            if log_weight > self.best.log_weight {
+                self.best = Best { log_weight, log_likelihood: chain.log_likelihood, dag: chain.dag().clone() };
+            }
         }
     }
 }

@@ -14,7 +14,9 @@ use crate::table::Table;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-#[derive(Clone, Copy, Debug)]
+const FEW_VARIABLES: usize = 40;
+
+#[derive(Clone, Debug)]
 pub struct Settings {
     pub model: Model,
     pub seed: u64,
@@ -80,7 +82,8 @@ pub struct Posterior {
 /// Returns why the run stopped, and the posterior unless it was cut before it had sampled.
 pub fn sample(table: Arc<Table>, settings: &Settings, work: Work) -> Result<(Stop, Option<Posterior>)> {
     let (target, clock, progress) = (Target::new(table, &settings.model), work.clock, work.progress);
-    let heated = (3 * settings.population).div_ceil(8);
+    // With few variables, two heated rungs in eight reach the hottest β.
+    let heated = (if target.variables() <= FEW_VARIABLES { 2 } else { 3 } * settings.population).div_ceil(8);
     let ladder = Ladder::new(settings.population - heated, heated);
     let work = Work { scorer: work.scorer, clock, progress };
     let mut sampler = match NetworkSampler::new(
@@ -89,7 +92,7 @@ pub fn sample(table: Arc<Table>, settings: &Settings, work: Work) -> Result<(Sto
         settings.seed,
         settings.replicates,
         ladder,
-        Mix::for_variables(target.variables()),
+        Mix::for_table(&target.table),
     ) {
         Err(Error::Cut(cut)) => return Ok((Stop::Cut(cut), None)),
         other => other?,
@@ -146,7 +149,7 @@ fn diagnose(sampler: &NetworkSampler, chains: &Chains, estimates: &Estimates) ->
         heats: sampler.kernel.ladder.heats().to_vec(),
         swaps: populations().map(|population| population.swaps).sum(),
         moves: Move::ALL
-            .map(|kind| (kind, populations().map(|population| population.rates[kind as usize]).sum()))
+            .map(|kind| (kind, populations().map(|population| population.queue.rates[kind as usize]).sum()))
             .into(),
     }
 }

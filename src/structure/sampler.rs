@@ -3,21 +3,24 @@
 use super::Work;
 use super::adapt::Shares;
 use super::affinity::Affinity;
-use super::chain::Chain;
-use super::kernel::Kernel;
+use super::chain::{Chain, Completion};
+use super::kernel::{Context, Kernel};
 use super::mix::Mix;
 use super::population::Population;
 use super::start::{EPSILON, Information};
 use super::tables::Pool;
 use super::target::Target;
-use crate::dag::VarSet;
 use crate::error::Result;
-use crate::mcmc::{Batch, Estimates, Ladder, Sampler, stream};
-use crate::score::Cache;
-
+use crate::mcmc::{Batch, Estimates, Ladder, Rate, Sampler, stream};
+use crate::score::{Cache, Key, host_scorer};
+use itertools::Itertools;
 use rayon::prelude::*;
+use std::sync::Arc;
 
 const EPOCHS_OF_AN_EASY_JOB: usize = 2;
+
+/// The first guesses in the gaps blur every link, so this many epochs search for parents afresh.
+const EPOCHS_WITH_NEW_SEARCH: usize = 2;
 
 pub struct NetworkSampler<'a> {
     pub target: &'a Target,
@@ -25,7 +28,6 @@ pub struct NetworkSampler<'a> {
     pub pool: Pool,
     pub kernel: Kernel,
     pub cache: Cache,
-
     pub populations: Vec<Population>,
     epochs: usize,
 }
@@ -41,7 +43,7 @@ impl<'a> NetworkSampler<'a> {
     ) -> Result<Self> {
         let information = Information::measure(target, &mut work)?;
         let pool = Pool::build(target, &mut work)?;
-        let tables = pool.tables();
+        let (tables, size) = (pool.tables(), ladder.heats().len());
         let population = |index: usize| {
             let stream_of = |member: usize| stream(seed, (index as u64) << 32 | member as u64);
             let member = |member: usize| {
@@ -53,52 +55,63 @@ impl<'a> NetworkSampler<'a> {
                     (false, _) => information.random_dag(EPSILON, &mut rng),
                 };
                 work.clock.check()?;
-                Ok(Chain::new(&start, &tables, rng))
+                let completion = target
+                    .table
+                    .has_gaps()
+                    .then(|| Completion { id: (index * size + member) as u16, cells: target.table.values().clone() });
+                Ok(Chain::new(&start, target, &tables, completion, rng))
             };
-            Ok(Population::new((0..ladder.heats().len()).map(member).collect::<Result<_>>()?, stream_of(0)))
+            Ok(Population::new((0..size).map(member).collect::<Result<_>>()?, stream_of(0)))
         };
         let populations = (0..populations).into_par_iter().map(population).collect::<Result<_>>()?;
         let kernel = Kernel::new(target, mix, Affinity::from_tables(target.variables(), &tables), tables, ladder);
-        Ok(Self {
-            cache: Cache::new(target.statistic, target.table.rows()),
-            target,
-            work,
-            pool,
-            kernel,
-            populations,
-            epochs: 0,
-        })
+        let cache = Cache::new(Arc::clone(&target.table), target.statistic());
+        Ok(Self { cache, target, work, pool, kernel, populations, epochs: 0 })
     }
 
-    /// Draws a local step for every chain, and scores all that they lack in one batch.
-    pub fn propose(&mut self) -> Result<()> {
+    /// Lets every population work at once, and returns the sets that they then wait for.
+    fn in_each(&mut self, work: impl Fn(&mut Population, Context) + Sync) -> Vec<Key> {
+        let context = Context { target: self.target, kernel: &self.kernel, cache: &self.cache };
+        self.populations.par_iter_mut().for_each(|population| work(population, context));
+        self.populations.iter_mut().flat_map(|population| population.queue.misses.drain(..)).collect()
+    }
+
+    /// One sweep. Whenever the chains wait for scores, all that they lack goes out in one batch.
+    /// `inspect` sees each population once its local step is drawn.
+    pub fn sweep_with(&mut self, inspect: impl Fn(&mut Population) + Sync) -> Result<()> {
         self.cache.forget_if_full();
-        let mut is_first_round = true;
+        if self.target.table.has_gaps() {
+            self.redraw_gaps()?;
+        }
+        let mut misses = self.in_each(|population, context| {
+            population.start_sweep(context);
+            inspect(population);
+            population.queue.walk(context);
+        });
         loop {
-            let round = |population: &mut Population| {
-                let proposed = if is_first_round {
-                    population.propose(self.target, &self.kernel, &self.cache)
-                } else {
-                    Vec::new()
-                };
-                proposed.into_iter().chain(population.walk(self.target, &self.cache))
-            };
-            let misses: Vec<VarSet> = self.populations.par_iter_mut().flat_map_iter(round).collect();
+            self.cache.fill(misses, self.work.scorer, self.work.clock)?;
+            misses = self.in_each(Population::advance);
             if misses.is_empty() {
                 return Ok(());
             }
-            self.cache.fill(misses, self.work.scorer, self.work.clock)?;
-            if self.kernel.mix.walks == 0 {
-                return Ok(());
-            }
-            is_first_round = false;
         }
     }
 
-    pub fn advance(&mut self) {
-        self.populations
-            .par_iter_mut()
-            .for_each(|population| population.advance(self.target, &self.kernel, &self.cache));
+    fn redraw_gaps(&mut self) -> Result<()> {
+        self.in_each(Population::redraw_gaps);
+        let chains = || self.populations.iter().flat_map(|population| &population.members);
+        self.work.scorer.set_completions(
+            &chains().filter_map(|chain| Some(chain.completion.as_ref()?.cells.clone())).collect_vec(),
+        );
+        self.cache.forget_completions();
+        let families = chains()
+            .flat_map(|chain| chain.dag().families().map(|(child, parents)| (child, *parents, chain.completion_id())));
+        let scores = self.cache.families(&families.collect_vec(), self.work.scorer, self.work.clock)?;
+        let chains = self.populations.iter_mut().flat_map(|population| &mut population.members);
+        chains
+            .zip(scores.chunks(self.target.variables()))
+            .for_each(|(chain, scores)| chain.log_likelihood = scores.iter().sum());
+        Ok(())
     }
 
     pub fn set_kernel(&mut self, kernel: Kernel) {
@@ -107,13 +120,30 @@ impl<'a> NetworkSampler<'a> {
             chain.reslot(&self.kernel.tables);
         }
     }
+
+    /// With gaps the tables only propose, and do so best with the scores of typical completions.
+    fn teach_pool_with_gaps(&mut self, shares: &Shares) -> Result<()> {
+        let typical =
+            self.populations.iter().filter_map(|population| population.coldest().completion.as_ref()).collect_vec();
+        let table = Arc::new(self.target.table.completed_by(typical[self.epochs % typical.len()].cells.clone()));
+        let mut work = Work { scorer: &mut *host_scorer(Arc::clone(&table), None), ..self.work };
+        if self.epochs <= EPOCHS_WITH_NEW_SEARCH {
+            self.pool = Pool::build(self.target, &mut work)?;
+        }
+        let mut cache = Cache::new(table, self.target.statistic());
+        self.pool.rescore(&[None], &mut cache, &mut work)?;
+        shares.teach(&mut self.pool, self.target, &mut cache, &mut work)?;
+        self.pool.rescore(
+            &typical.iter().map(|completion| Some(completion.id)).collect_vec(),
+            &mut self.cache,
+            &mut self.work,
+        )
+    }
 }
 
 impl Sampler for NetworkSampler<'_> {
     fn sweep(&mut self) -> Result<()> {
-        self.propose()?;
-        self.advance();
-        Ok(())
+        self.sweep_with(|_| {})
     }
 
     fn take_batches(&mut self) -> Vec<Batch> {
@@ -121,14 +151,17 @@ impl Sampler for NetworkSampler<'_> {
     }
 
     fn adapt(&mut self, epoch: &Estimates) -> Result<()> {
+        self.epochs += 1;
         let visits = self.populations.iter_mut().map(|population| std::mem::take(&mut population.visits));
         let shares = Shares::new(self.target.variables(), visits);
         let mix = self.kernel.mix.with_walkers(shares.walkers(self.target, &self.kernel.tables), self.target);
-        self.epochs += 1;
         let mix = if self.epochs > EPOCHS_OF_AN_EASY_JOB { mix.with_slow_blocks() } else { mix };
-        shares.teach(&mut self.pool, self.target, &mut self.cache, &mut self.work)?;
-        let swaps: crate::mcmc::Rate =
-            self.populations.iter_mut().map(|population| std::mem::take(&mut population.swaps)).sum();
+        if self.target.table.has_gaps() {
+            self.teach_pool_with_gaps(&shares)?;
+        } else {
+            shares.teach(&mut self.pool, self.target, &mut self.cache, &mut self.work)?;
+        }
+        let swaps: Rate = self.populations.iter_mut().map(|population| std::mem::take(&mut population.swaps)).sum();
         let affinity = self.kernel.affinity.adapted(epoch);
         self.set_kernel(Kernel::new(self.target, mix, affinity, self.pool.tables(), self.kernel.ladder.adapted(swaps)));
         Ok(())

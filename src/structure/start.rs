@@ -5,7 +5,7 @@ use super::target::Target;
 use crate::dag::{Dag, Var, VarSet};
 use crate::error::Result;
 use crate::mcmc::Stream;
-use crate::score::{Fan, Statistic, nats, sets_per_batch};
+use crate::score::{Fan, Rows, Statistic, nats, sets_per_batch};
 use ndarray::Array2;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
@@ -21,15 +21,17 @@ pub struct Information(Array2<f32>);
 impl Information {
     pub fn measure(target: &Target, work: &mut Work) -> Result<Self> {
         let (variables, rows) = (target.variables(), target.table.rows() as f64);
-        let alone =
-            work.score(Statistic::CountLogCount, &[Fan { base: VarSet::EMPTY, extras: target.table.vars() }])?;
-        let fans: Vec<Fan> =
-            (1..variables as Var).map(|var| Fan { base: VarSet::EMPTY.with(var), extras: 0..var }).collect();
+        let alone = work.score(
+            Statistic::Information,
+            &[Fan { rows: Rows::ALL, base: VarSet::EMPTY, extras: target.table.vars() }],
+        )?;
+        let fans: Vec<Fan> = (1..variables as Var)
+            .map(|var| Fan { rows: Rows::ALL, base: VarSet::EMPTY.with(var), extras: 0..var })
+            .collect();
         let mut information = Array2::zeros((variables, variables));
-        let batches =
-            fans.chunks((sets_per_batch(target.table.rows()) / variables).max(1)).map(|batch| ((), batch.to_vec()));
+        let batches = fans.chunks((sets_per_batch(&target.table) / variables).max(1)).map(|batch| ((), batch.to_vec()));
         let log_rows = libm::log(rows);
-        work.score_in_turn(Statistic::CountLogCount, batches, |(), _, scores| {
+        work.score_in_turn(Statistic::Information, batches, |(), _, scores| {
             for with_earlier in scores {
                 let a = with_earlier.len();
                 for (b, joint) in with_earlier.iter().enumerate() {

@@ -1,6 +1,6 @@
-//! The posterior that is sampled: the prior over parent sets, and the caps.
+//! The posterior that is sampled: the prior over parent sets, the caps and the user's knowledge.
 
-use crate::dag::{Var, VarSet};
+use crate::dag::{Knowledge, Var, VarSet};
 use crate::score::{MAX_CELLS, Score, Statistic, nats};
 use crate::table::Table;
 use std::sync::Arc;
@@ -18,7 +18,7 @@ pub enum Prior {
 }
 
 /// The settings that define the posterior.
-#[derive(Clone, Copy, Debug, serde::Serialize)]
+#[derive(Clone, Debug, serde::Serialize)]
 pub struct Model {
     /// BDeu's equivalent sample size.
     pub ess: f64,
@@ -26,6 +26,8 @@ pub struct Model {
     pub max_parents: usize,
     /// The largest table of a family with two or more parents, child included.
     pub max_cells: Option<u64>,
+    #[serde(skip)]
+    pub knowledge: Option<Arc<Knowledge>>,
 }
 
 impl Model {
@@ -39,49 +41,95 @@ impl Model {
             prior: Prior::Fair,
             max_parents: Self::DEFAULT_MAX_PARENTS,
             max_cells: Some(rows as u64),
+            knowledge: None,
         }
     }
 }
 
 pub struct Target {
     pub table: Arc<Table>,
-    pub statistic: Statistic,
+    pub ess: f64,
     pub max_parents: usize,
     max_cells: u64,
-    /// By number of parents.
-    log_priors: Vec<f64>,
+    knowledge: Option<Arc<Knowledge>>,
+    /// By child, then by its number of parents without a probability of their own.
+    log_priors: Vec<[f64; MOST_PARENTS + 2]>,
+    is_plain: Vec<bool>,
 }
 
 impl Target {
     pub fn new(table: Arc<Table>, model: &Model) -> Self {
-        let others = table.variables() - 1;
-        let mut log_priors = vec![0.0];
-        for size in 1..=others.min(MOST_PARENTS + 1) {
-            let more_sets = (others - size + 1) as f64 / size as f64;
-            log_priors.push(log_priors[size - 1] - if model.prior == Prior::Fair { libm::log(more_sets) } else { 0.0 });
-        }
-        Self {
-            statistic: Statistic::Bdeu { ess: model.ess },
-            max_parents: model.max_parents.min(others).min(MOST_PARENTS),
+        let mut target = Self {
+            ess: model.ess,
+            max_parents: model.max_parents.min(table.variables() - 1).min(MOST_PARENTS),
             max_cells: model.max_cells.unwrap_or(MAX_CELLS).min(MAX_CELLS),
-            log_priors,
+            knowledge: model.knowledge.clone(),
+            log_priors: Vec::new(),
+            is_plain: Vec::new(),
             table,
+        };
+        for child in target.table.vars() {
+            let others = target.variables() - 1 - target.priced(child).len();
+            let mut log_priors = [0.0; MOST_PARENTS + 2];
+            for size in (1..log_priors.len()).filter(|&size| model.prior == Prior::Fair && size <= others) {
+                log_priors[size] = log_priors[size - 1] - libm::log((others - size + 1) as f64 / size as f64);
+            }
+            target.log_priors.push(log_priors);
+            let is_plain = target.priced(child).is_empty()
+                && target.required(child).is_empty()
+                && target.table.set_by_hand(child).is_empty();
+            target.is_plain.push(is_plain);
         }
+        target
     }
 
     pub fn variables(&self) -> usize {
         self.table.variables()
     }
 
+    pub fn statistic(&self) -> Statistic {
+        Statistic::Likelihood { ess: self.ess }
+    }
+
+    /// Whether no experiment, required arc or arc probability sets this child apart.
     #[inline]
-    pub fn log_prior(&self, parents: usize) -> f64 {
-        self.log_priors[parents]
+    pub fn is_plain(&self, child: Var) -> bool {
+        self.is_plain[usize::from(child)]
+    }
+
+    pub fn required(&self, child: Var) -> VarSet {
+        self.knowledge.as_ref().map_or(VarSet::EMPTY, |knowledge| *knowledge.required().parents(child))
+    }
+
+    #[inline]
+    pub fn priced(&self, child: Var) -> &[(Var, f64)] {
+        self.knowledge.as_ref().map_or(&[], |knowledge| knowledge.priced(child))
+    }
+
+    /// For parents of which none has a probability of its own.
+    #[inline]
+    pub fn log_prior_of_size(&self, child: Var, parents: usize) -> f64 {
+        self.log_priors[usize::from(child)][parents]
+    }
+
+    /// An arc with a probability brings its odds, and leaves the fair prior's count: otherwise a
+    /// user's 0.9 would shrink with the number of variables.
+    #[inline]
+    pub fn log_prior(&self, child: Var, parents: &VarSet) -> f64 {
+        let (priced, mut size, mut log_odds) = (self.priced(child), parents.len(), 0.0);
+        if !priced.is_empty() {
+            for found in parents.iter().filter_map(|parent| priced.binary_search_by_key(&parent, |price| price.0).ok())
+            {
+                (size, log_odds) = (size - 1, log_odds + priced[found].1);
+            }
+        }
+        self.log_prior_of_size(child, size) + log_odds
     }
 
     /// The logarithm of a family's factor in the posterior.
     #[inline]
-    pub fn log_weight(&self, parents: usize, score: Score) -> f64 {
-        self.log_prior(parents) + nats(score)
+    pub fn log_weight(&self, child: Var, parents: &VarSet, score: Score) -> f64 {
+        self.log_prior(child, parents) + nats(score)
     }
 
     /// Whether the caps allow a family of this many parents and cells.
@@ -90,7 +138,16 @@ impl Target {
         parents <= self.max_parents && (parents < 2 || cells <= self.max_cells)
     }
 
-    pub fn allows(&self, child: Var, parents: &VarSet) -> bool {
+    pub fn is_within_caps(&self, child: Var, parents: &VarSet) -> bool {
         self.allows_size(parents.len(), self.table.cells(parents).saturating_mul(self.table.levels(child) as u64))
+    }
+
+    #[inline]
+    pub fn obeys_knowledge(&self, child: Var, parents: &VarSet) -> bool {
+        self.knowledge.as_ref().is_none_or(|knowledge| knowledge.permits(child, parents))
+    }
+
+    pub fn allows(&self, child: Var, parents: &VarSet) -> bool {
+        self.is_within_caps(child, parents) && self.obeys_knowledge(child, parents)
     }
 }

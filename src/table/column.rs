@@ -1,34 +1,48 @@
-//! Decides what a column is: a variable, or something to leave out.
+//! Decides what a column is: categorical, continuous, or something to leave out.
 
-use super::levels::{GAP, Levels, RawColumn};
-use super::records::number;
+use super::levels::Levels;
+use super::numbers::is_decorated_number;
+use super::raw::{GAP, RawColumn, Spelling};
 use super::{Code, MOST_LEVELS};
 use crate::error::{Result, refuse};
+use itertools::Itertools;
 
 /// At most this many distinct whole numbers are levels; more are measurements.
 const MOST_NUMERIC_LEVELS: usize = 10;
 
-/// In fewer rows than this, a column of mostly distinct values may well be categorical.
-const FEWEST_ROWS_FOR_IDENTIFIERS: usize = 11;
+/// In fewer rows than this, no value is odd enough to be called an identifier or a stray.
+const FEWEST_ROWS_TO_JUDGE: usize = 11;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     Categorical,
+    Continuous,
+    Binned,
     Duplicate,
+    #[default]
     Ignored,
 }
 
 /// How one column of the file was read.
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct ColumnReport {
     pub name: String,
     pub kind: Kind,
-    /// The number of levels; 0 for an ignored column.
+    /// The number of levels; 0 for a continuous or an ignored column.
     pub levels: usize,
     /// The number of gaps in the file.
     pub missing: usize,
     pub level_names: Vec<String>,
+    /// Between the bins, each halfway between two values.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cut_points: Vec<f64>,
+    /// Whether the values were replaced by their normal scores.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub transformed: bool,
+    /// The number of rows where an experiment set it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interventions: Option<usize>,
     /// Why an ignored column was left out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<&'static str>,
@@ -37,132 +51,140 @@ pub struct ColumnReport {
     pub twin_of: Option<String>,
 }
 
+/// Has `codes`, with [`GAP`] for a gap, or else `numbers`, with NaN.
+#[derive(Default)]
 pub struct Column {
     pub report: ColumnReport,
     pub codes: Vec<Code>,
+    pub numbers: Vec<f64>,
     pub joined_case: bool,
-    /// The spellings that were taken as gaps, each with its first line.
-    pub gaps: Vec<(String, u64)>,
+    pub gap_spellings: Vec<Spelling>,
 }
 
 impl Column {
     pub fn ignored(name: String, reason: &'static str) -> Self {
-        let report = ColumnReport {
-            name,
-            kind: Kind::Ignored,
-            levels: 0,
-            missing: 0,
-            level_names: Vec::new(),
-            reason: Some(reason),
-            twin_of: None,
-        };
-        Self { report, codes: Vec::new(), joined_case: false, gaps: Vec::new() }
+        Self { report: ColumnReport { name, reason: Some(reason), ..ColumnReport::default() }, ..Self::default() }
     }
 
-    /// `declared` says that the user called the column categorical.
-    pub fn new(name: String, raw: RawColumn, declared: bool, is_gap: impl Fn(&str) -> bool) -> Result<Self> {
-        let levels = Levels::new(&raw.spellings, &is_gap);
-        let RawColumn { spellings, mut codes, overflowed, .. } = raw;
+    /// `declared` is the kind that the user asked for, if any.
+    pub fn new(
+        name: String,
+        mut raw: RawColumn,
+        declared: Option<Kind>,
+        is_gap: impl Fn(&str) -> bool,
+        numeric_gaps: &[f64],
+    ) -> Result<Self> {
+        let (gap_spellings, values): (Vec<&Spelling>, Vec<&Spelling>) =
+            raw.spellings.iter().partition(|spelling| is_gap(&spelling.text));
+        let gap_spellings = gap_spellings.into_iter().cloned().collect_vec();
+        let numbers =
+            values.iter().filter_map(|spelling| spelling.number()).sorted_by(f64::total_cmp).dedup().collect_vec();
+        let words = values.iter().filter(|spelling| spelling.number().is_none()).collect_vec();
+        let is_measured = declared == Some(Kind::Continuous) || numbers.len() > MOST_NUMERIC_LEVELS;
+        let rows_with = |word: &Spelling| {
+            let code = raw.spellings.iter().position(|spelling| spelling.first_line == word.first_line);
+            raw.codes.iter().filter(|&&other| Some(usize::from(other)) == code).count()
+        };
+        // Codes such as ticket numbers mix digits and letters freely, unlike numbers with a typo.
+        let has_letters = |word: &&&&Spelling| {
+            word.text.contains(char::is_alphabetic) && word.text.contains(|letter: char| letter.is_ascii_digit())
+        };
+        if declared.is_none()
+            && !raw.numbers.is_empty()
+            && words.iter().filter(has_letters).count() > MOST_NUMERIC_LEVELS
+        {
+            return Ok(Self::ignored(name, "mixes numbers and text"));
+        }
+        let stray = match words[..] {
+            _ if declared == Some(Kind::Categorical) => None,
+            [first, ..]
+                if declared.is_some()
+                    || !raw.numbers.is_empty()
+                    || (is_measured && 4 * words.len() < numbers.len()) =>
+            {
+                Some(first)
+            }
+            [first, ..]
+                if words.len() + numbers.len() > MOST_NUMERIC_LEVELS
+                    && words.iter().all(|word| is_decorated_number(&word.text)) =>
+            {
+                Some(first)
+            }
+            [only] if raw.codes.len() >= FEWEST_ROWS_TO_JUDGE && !numbers.is_empty() && rows_with(only) == 1 => {
+                Some(only)
+            }
+            _ => None,
+        };
+        if let Some(word) = stray {
+            refuse!(
+                "line {}, column {name:?}: {:?} is no plain number. Correct it (no units or thousands separators), name it as a gap with --na, or pass --categorical or --ignore for the column",
+                word.first_line,
+                word.text
+            );
+        }
+        let has_fractions = numbers.iter().any(|value| value.fract() != 0.0);
+        let column = if declared != Some(Kind::Categorical) && words.is_empty() && (is_measured || has_fractions) {
+            raw.keep_as_numbers();
+            // A code such as -999 may have been named as a gap.
+            for &gap in numeric_gaps {
+                raw.numbers.iter_mut().filter(|value| **value == gap).for_each(|value| *value = f64::NAN);
+            }
+            Self::continuous(name, raw.numbers, declared.is_some())
+        } else {
+            Self::categorical(name, raw, declared.is_some(), is_gap)?
+        };
+        Ok(if column.is_variable() { Self { gap_spellings, ..column } } else { column })
+    }
+
+    fn continuous(name: String, numbers: Vec<f64>, declared: bool) -> Self {
+        let values = || numbers.iter().copied().filter(|value| !value.is_nan());
+        let filled = values().count();
+        let Some((low, high)) = values().minmax().into_option() else { return Self::ignored(name, "empty") };
+        let is_run_of_numbers = high - low < 2.0 * filled as f64 && values().all(|value| value.fract() == 0.0);
+        let counts_rows = || {
+            let mut seen = vec![false; 2 * filled];
+            values().all(|value| !std::mem::replace(&mut seen[(value - low) as usize], true))
+        };
+        if !declared && filled >= FEWEST_ROWS_TO_JUDGE && is_run_of_numbers && counts_rows() {
+            return Self::ignored(name, "an identifier");
+        }
+        let report =
+            ColumnReport { name, kind: Kind::Continuous, missing: numbers.len() - filled, ..ColumnReport::default() };
+        Self { report, numbers, ..Self::default() }
+    }
+
+    fn categorical(name: String, raw: RawColumn, declared: bool, is_gap: impl Fn(&str) -> bool) -> Result<Self> {
+        let (levels, mut codes) = (Levels::new(&raw.spellings, is_gap), raw.codes);
         codes.iter_mut().for_each(|code| *code = levels.of_spelling.get(usize::from(*code)).copied().unwrap_or(GAP));
         let missing = codes.iter().filter(|&&code| code == GAP).count();
-        let (distinct, filled) = (levels.names.len(), codes.len() - missing);
-
-        if !declared {
-            let numbers: Vec<f64> = levels.names.iter().filter_map(|name| number(name)).collect();
-            let all_whole = numbers.iter().all(|value| value.fract() == 0.0);
-            let is_numeric = numbers.len() == distinct;
-            let span =
-                numbers.iter().copied().fold(f64::MIN, f64::max) - numbers.iter().copied().fold(f64::MAX, f64::min);
-            let counts_rows = all_whole && distinct == filled && (overflowed || span < 2.0 * filled as f64);
-            let is_word: Vec<bool> = levels.names.iter().map(|name| number(name).is_none()).collect();
-            let words = || codes.iter().filter(|&&code| is_word.get(usize::from(code)) == Some(&true)).count();
-            let has_stray_word = (1..=2).contains(&(distinct - numbers.len()))
-                && (numbers.len() > MOST_NUMERIC_LEVELS || (filled >= FEWEST_ROWS_FOR_IDENTIFIERS && words() == 1));
-            let is_measured = numbers.len() > MOST_NUMERIC_LEVELS || (distinct > 1 && !all_whole);
-            if filled >= FEWEST_ROWS_FOR_IDENTIFIERS && is_numeric && counts_rows {
-                return Ok(Self::ignored(name, "an identifier"));
-            } else if is_measured && is_numeric {
-                refuse!(
-                    "column {name:?} holds measurements, and only categorical columns can be modelled. Cut it into ranges, leave it out with --ignore, or make each value a level with --categorical"
-                );
-            } else if has_stray_word {
-                let word = spellings
-                    .iter()
-                    .find(|spelling| !is_gap(&spelling.text) && number(&spelling.text).is_none())
-                    .expect("a level is no number");
-                refuse!(
-                    "line {}, column {name:?}: {:?} stands among numbers. Correct it, name it as a gap with --na, or pass --categorical or --ignore for the column",
-                    word.first_line,
-                    word.text
-                );
-            } else if filled >= FEWEST_ROWS_FOR_IDENTIFIERS && 2 * distinct > filled && distinct > MOST_NUMERIC_LEVELS {
-                return Ok(Self::ignored(name, "an identifier or free text"));
-            }
-        }
-        if overflowed || distinct > MOST_LEVELS {
-            if declared {
-                refuse!(
-                    "column {name:?} has more than {MOST_LEVELS} levels, which is the limit. Group its levels, or leave it out with --ignore"
-                );
-            }
+        let distinct = levels.names.len();
+        // One level is kept in hand for `--missing level`.
+        let too_many = raw.overflowed || distinct >= MOST_LEVELS;
+        if too_many && declared {
+            refuse!(
+                "column {name:?} has {MOST_LEVELS} levels or more, which is past the limit. Group its levels, or leave it out with --ignore"
+            );
+        } else if too_many || (!declared && distinct > MOST_NUMERIC_LEVELS && 2 * distinct > codes.len() - missing) {
             return Ok(Self::ignored(name, "an identifier or free text"));
-        }
-        if distinct == 0 {
+        } else if distinct == 0 {
             return Ok(Self::ignored(name, "empty"));
         }
-        let gaps = spellings
-            .into_iter()
-            .filter(|spelling| is_gap(&spelling.text))
-            .map(|gap| (gap.text, gap.first_line))
-            .collect();
         let report = ColumnReport {
             name,
             kind: Kind::Categorical,
             levels: distinct,
             missing,
             level_names: levels.names,
-            reason: None,
-            twin_of: None,
+            ..ColumnReport::default()
         };
-        Ok(Self { report, codes, joined_case: levels.joined_case, gaps })
+        Ok(Self { report, codes, joined_case: levels.joined_case, ..Self::default() })
     }
 
     pub fn is_variable(&self) -> bool {
-        self.report.kind == Kind::Categorical
+        !matches!(self.report.kind, Kind::Duplicate | Kind::Ignored)
     }
 
-    pub fn make_gaps_a_level(&mut self) {
-        if self.report.missing > 0 {
-            let level = self.report.levels as Code;
-            self.codes.iter_mut().filter(|code| **code == GAP).for_each(|code| *code = level);
-            self.report.levels += 1;
-            self.report.level_names.push("(missing)".into());
-        }
-    }
-
-    /// Keeps the marked rows, and the levels that still occur.
-    pub fn retain_rows(&mut self, keep: &[bool]) {
-        let mut keep = keep.iter();
-        self.codes.retain(|_| *keep.next().expect("one mark for each row"));
-        let mut occurs = vec![false; self.report.levels];
-        self.codes.iter().for_each(|&code| occurs[usize::from(code)] = true);
-        let renumbered: Vec<Code> =
-            occurs.iter().scan(0, |next, &occurs| Some(std::mem::replace(next, *next + Code::from(occurs)))).collect();
-        self.codes.iter_mut().for_each(|code| *code = renumbered[usize::from(*code)]);
-        let mut occurs = occurs.into_iter();
-        self.report.level_names.retain(|_| occurs.next().expect("one mark for each level"));
-        self.report.levels = self.report.level_names.len();
-    }
-
-    /// The codes with the levels numbered as they first appear: equal for twins.
-    pub fn pattern(&self) -> impl Iterator<Item = Code> + '_ {
-        let (mut seen, mut next) = (vec![GAP; self.report.levels], 0);
-        self.codes.iter().map(move |&code| {
-            let number = &mut seen[usize::from(code)];
-            if *number == GAP {
-                (*number, next) = (next, next + 1);
-            }
-            *number
-        })
+    pub fn is_constant(&self) -> bool {
+        self.is_variable() && self.report.levels <= 1 && self.numbers.iter().filter(|value| !value.is_nan()).all_equal()
     }
 }

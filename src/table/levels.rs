@@ -1,52 +1,10 @@
-//! Collects the spellings in a column, and decides which of them mean the same level.
+//! Decides which spellings in a column mean the same level.
 
 use super::Code;
-use super::records::{Records, number};
-use crate::error::Result;
-use hashbrown::HashMap;
+use super::numbers::{is_number, number};
+use super::raw::{GAP, Spelling};
 use itertools::Itertools;
 use std::collections::BTreeMap;
-use unicode_normalization::UnicodeNormalization;
-
-/// The code of a gap, and of any spelling met after the column ran out of codes.
-pub const GAP: Code = Code::MAX;
-
-pub struct Spelling {
-    pub text: String,
-    pub first_line: u64,
-}
-
-/// A column as it was written.
-#[derive(Default)]
-pub struct RawColumn {
-    index: HashMap<Box<[u8]>, Code>,
-    pub spellings: Vec<Spelling>,
-    /// Each row's position in `spellings`.
-    pub codes: Vec<Code>,
-    pub overflowed: bool,
-}
-
-impl RawColumn {
-    #[inline]
-    pub fn push(&mut self, cell: &[u8], records: &Records) -> Result<()> {
-        let code = match self.index.get(cell) {
-            Some(&code) => code,
-            None if self.spellings.len() == usize::from(GAP) => {
-                self.overflowed = true;
-                GAP
-            }
-            None => {
-                let code = self.spellings.len() as Code;
-                self.spellings
-                    .push(Spelling { text: records.text(cell)?.nfkc().collect(), first_line: records.line() });
-                self.index.insert(cell.into(), code);
-                code
-            }
-        };
-        self.codes.push(code);
-        Ok(())
-    }
-}
 
 /// The distinct values of a column.
 pub struct Levels {
@@ -62,8 +20,9 @@ impl Levels {
     pub fn new(spellings: &[Spelling], is_gap: impl Fn(&str) -> bool) -> Self {
         let values = || spellings.iter().map(|spelling| spelling.text.as_str()).filter(|text| !is_gap(text));
         // Genotypes such as AA, Aa and aa would all become one.
-        let relies_on_case = values().map(str::to_lowercase).all_equal();
-        let key = |text: &str| match number(text).filter(|value| value.abs() < 1e15) {
+        let is_genotype = |text: String| text.as_bytes().chunks(2).all(|pair| pair.iter().all_equal());
+        let relies_on_case = values().map(str::to_lowercase).all_equal_value().is_ok_and(is_genotype);
+        let key = |text: &str| match number(text.as_bytes()).filter(|value| value.abs() < 1e15) {
             Some(value) => (value + 0.0).to_string(),
             None if relies_on_case => text.into(),
             None => text.trim_end_matches('.').to_lowercase(),
@@ -72,7 +31,7 @@ impl Levels {
         let mut joined_case = false;
         for text in values() {
             let (_, name) = groups.entry(key(text)).or_insert((0, text));
-            joined_case |= *name != text && number(text).is_none();
+            joined_case |= *name != text && !is_number(text);
             *name = text.min(name);
         }
         groups.values_mut().enumerate().for_each(|(code, group)| group.0 = code as Code);

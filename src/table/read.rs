@@ -1,12 +1,16 @@
 //! From a file to a table, with an account of how it was read.
 
 use super::column::{Column, ColumnReport, Kind};
-use super::levels::{GAP, RawColumn};
+use super::continuous::{Transform, default_bins};
+use super::gaps::{Missing, retain};
+use super::header::{Role, check_body, check_header, roles};
+use super::numbers::number;
+use super::raw::{RawColumn, read_rows};
 use super::records::Records;
-use super::{MOST_COLUMNS, MOST_LEVELS, MOST_ROWS, Table, Variable};
+use super::{Table, interventions, twins};
 use crate::clock::Clock;
 use crate::error::{Result, refuse};
-use hashbrown::HashMap;
+
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::path::Path;
@@ -15,21 +19,27 @@ pub const DEFAULT_GAPS: [&str; 5] = ["", "NA", "NaN", "?", "*"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Missing {
-    /// A gap is a level of its own
-    Level,
-    /// Rows with a gap are left out
-    Drop,
+pub enum ScoreKind {
+    /// For categorical variables; continuous ones are cut into bins
+    Bdeu,
+    /// For continuous variables, with linear Gaussian links
+    Bge,
 }
 
+/// Each entry of a list of columns is one name, or else several separated by commas.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
     /// The spellings of a gap, instead of [`DEFAULT_GAPS`]. An empty cell is always one.
     pub gaps: Option<Vec<String>>,
-    /// Without this, a table with gaps is refused.
-    pub missing: Option<Missing>,
+    pub missing: Missing,
     pub categorical: Vec<String>,
+    pub continuous: Vec<String>,
     pub ignore: Vec<String>,
+    pub interventions: Option<String>,
+    /// Without it, BGe if every column is continuous.
+    pub score: Option<ScoreKind>,
+    pub bins: Option<usize>,
+    pub transform: Transform,
     pub keep_duplicates: bool,
     pub keep_constants: bool,
 }
@@ -38,7 +48,8 @@ pub struct Reading {
     pub table: Table,
     /// Every column of the file, in order.
     pub columns: Vec<ColumnReport>,
-    pub separator: u8,
+    /// Such as "separated by commas".
+    pub form: String,
     pub title_lines: usize,
     pub dropped_rows: usize,
     pub gap_spellings: Vec<String>,
@@ -49,45 +60,54 @@ pub struct Reading {
 pub fn read(path: &Path, options: &ReadOptions, clock: &Clock) -> Result<Reading> {
     let mut records = Records::open(path)?;
     check_header(&records)?;
-    let options = &ReadOptions {
-        categorical: find_columns("--categorical", &options.categorical, &records)?,
-        ignore: find_columns("--ignore", &options.ignore, &records)?,
-        ..options.clone()
-    };
-    let raw = read_rows(&mut records, options, clock)?;
+    let roles = roles(&records, options)?;
     let gaps = options.gaps.clone().unwrap_or_else(|| DEFAULT_GAPS.map(String::from).into());
     let is_gap = |text: &str| text.is_empty() || gaps.iter().any(|gap| gap.trim().eq_ignore_ascii_case(text));
-    let interpret = |(position, (name, raw)): (usize, (&String, Option<RawColumn>))| match raw {
-        None => Ok(Column::ignored(name.clone(), "named in --ignore")),
-        Some(_) if name.is_empty() => Ok(Column::ignored(format!("(column {})", position + 1), "has no name")),
-        Some(raw) => Column::new(name.clone(), raw, options.categorical.contains(name), is_gap),
+    let numeric_gaps = gaps.iter().filter_map(|gap| number(gap.trim().as_bytes())).collect_vec();
+
+    let stays_text = |role: Role| matches!(role, Role::Interventions | Role::Variable(Some(Kind::Categorical)));
+    let mut raw =
+        roles.iter().map(|&role| (role != Role::Ignored).then(|| RawColumn::new(stays_text(role)))).collect_vec();
+    let rows = read_rows(&mut records, &mut raw, clock)?;
+    check_body(&records, &raw, rows)?;
+    let mut set_by_hand =
+        match roles.iter().position(|&role| role == Role::Interventions).and_then(|position| raw[position].take()) {
+            Some(targets) => interventions::rows_by_column(&targets, &records.header, is_gap)?,
+            None => vec![Vec::new(); roles.len()],
+        };
+    let has_decimal_commas = raw.iter().flatten().any(|column| column.notation.comma);
+    let interpret = |(position, (name, raw)): (usize, (&String, Option<RawColumn>))| match (roles[position], raw) {
+        _ if name.is_empty() => Ok(Column::ignored(format!("(column {})", position + 1), "has no name")),
+        (Role::Variable(declared), Some(raw)) => {
+            let is_ambiguous = raw.notation.is_ambiguous(has_decimal_commas);
+            let column = Column::new(name.clone(), raw, declared, is_gap, &numeric_gaps)?;
+            if is_ambiguous && column.report.kind == Kind::Continuous {
+                refuse!(
+                    "in column {name:?}, a comma or a point could mark either decimals or thousands. Save its numbers with one decimal mark and no thousands separator"
+                );
+            }
+            Ok(column)
+        }
+        (Role::Interventions, _) => Ok(Column::ignored(name.clone(), "names the interventions")),
+        _ => Ok(Column::ignored(name.clone(), "named in --ignore")),
     };
     let columns: Vec<Result<Column>> = records.header.par_iter().zip(raw).enumerate().map(interpret).collect();
     let mut columns: Vec<Column> = columns.into_iter().collect::<Result<_>>()?;
+    clock.check()?;
 
     let gap_spellings =
-        columns.iter().flat_map(|column| &column.gaps).map(|(text, _)| text.clone()).sorted().dedup().collect();
-    let dropped_rows = settle_gaps(&mut columns, options.missing)?;
-    for column in columns.iter_mut().filter(|column| column.report.levels == 1 && !options.keep_constants) {
-        *column = Column::ignored(std::mem::take(&mut column.report.name), "constant");
-    }
+        columns.iter().flat_map(|column| &column.gap_spellings).map(|gap| gap.text.clone()).sorted().dedup().collect();
+    let kept_rows = if options.missing == Missing::Drop {
+        drop_rows_with_gaps(&mut columns, &mut set_by_hand, rows)?
+    } else {
+        rows
+    };
+    encode(&mut columns, options, kept_rows, clock)?;
     if !options.keep_duplicates {
-        set_twins_aside(&mut columns);
+        twins::set_aside(&mut columns);
     }
-    let mut variables = Vec::new();
-    for column in columns.iter_mut().filter(|column| column.is_variable()) {
-        if column.report.levels > MOST_LEVELS {
-            refuse!(
-                "column {:?} has more than {MOST_LEVELS} levels with its gaps. Group its levels, or leave it out with --ignore",
-                column.report.name
-            );
-        }
-        variables.push(Variable {
-            name: column.report.name.clone(),
-            levels: column.report.levels,
-            codes: std::mem::take(&mut column.codes),
-        });
-    }
+    let variables = columns.iter_mut().zip(set_by_hand).filter(|(column, _)| column.is_variable());
+    let variables = variables.map(|(column, set_by_hand)| column.take_variable(set_by_hand)).collect_vec();
     if variables.len() < 2 {
         let left_out = columns.iter().filter(|column| !column.is_variable()).map(|column| &column.report);
         let reasons: String = left_out
@@ -108,155 +128,68 @@ pub fn read(path: &Path, options: &ReadOptions, clock: &Clock) -> Result<Reading
             .map(|column| column.report.name.clone())
             .collect(),
         columns: columns.into_iter().map(|column| column.report).collect(),
-        separator: records.separator,
+        form: records.form,
         title_lines: records.title_lines,
-        dropped_rows,
+        dropped_rows: rows - kept_rows,
         gap_spellings,
     })
 }
 
-fn check_header(records: &Records) -> Result<()> {
-    let (path, header) = (records.path.display(), &records.header);
-    if header.len() > MOST_COLUMNS {
+/// Returns how many rows are left.
+fn drop_rows_with_gaps(columns: &mut [Column], set_by_hand: &mut [Vec<u32>], rows: usize) -> Result<usize> {
+    let mut keep = vec![true; rows];
+    columns.iter().flat_map(Column::gap_rows).for_each(|row| keep[row as usize] = false);
+    let mut kept = (0..rows as u32).collect_vec();
+    retain(&mut kept, &keep);
+    if kept.is_empty() {
         refuse!(
-            "{path} has {} columns, and the limit is {MOST_COLUMNS}. Keep the columns that matter most; rows should be cases",
-            header.len()
+            "every row has a gap, so --missing drop leaves none. Use --missing impute, or --ignore the emptiest columns"
         );
     }
-    let mut positions = HashMap::new();
-    for (position, name) in header.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
-        if let Some(earlier) = positions.insert(name, position) {
-            refuse!(
-                "{path}, line {}: columns {} and {} are both named {name:?}. The table must start with a header that gives each column its own name",
-                records.line(),
-                earlier + 1,
-                position + 1
-            );
-        }
+    columns.iter_mut().for_each(|column| column.retain_rows(&keep));
+    for rows in set_by_hand {
+        *rows = rows.iter().filter_map(|row| Some(kept.binary_search(row).ok()? as u32)).collect();
     }
-    Ok(())
+    Ok(kept.len())
 }
 
-/// Each entry is a column's name, or else several separated by commas.
-fn find_columns(flag: &str, entries: &[String], records: &Records) -> Result<Vec<String>> {
-    let header = &records.header;
-    let split = |entry: &String| {
-        if header.contains(entry) {
-            vec![entry.clone()]
-        } else {
-            entry.split(',').map(|name| name.trim().into()).collect()
-        }
-    };
-    let names: Vec<String> = entries.iter().flat_map(split).collect();
-    if let Some(unknown) = names.iter().find(|name| !header.contains(name)) {
-        refuse!(
-            "{flag} names {unknown:?}, which is no column of {}. Its columns start with {:?}",
-            records.path.display(),
-            &header[..header.len().min(8)]
-        );
+/// Chooses the score, and brings every column to the form that it takes.
+fn encode(columns: &mut [Column], options: &ReadOptions, rows: usize, clock: &Clock) -> Result<()> {
+    let gaps_are_levels = |column: &Column| options.missing == Missing::Level && column.report.missing > 0;
+    for column in
+        columns.iter_mut().filter(|column| column.is_constant() && !gaps_are_levels(column) && !options.keep_constants)
+    {
+        *column = Column::ignored(std::mem::take(&mut column.report.name), "constant");
     }
-    Ok(names)
-}
-
-/// `None` for the columns that the user asked to ignore.
-fn read_rows(records: &mut Records, options: &ReadOptions, clock: &Clock) -> Result<Vec<Option<RawColumn>>> {
-    let mut columns: Vec<_> =
-        records.header.iter().map(|name| (!options.ignore.contains(name)).then(RawColumn::default)).collect();
-    let rows_between_checks = (1 << 16) / columns.len() + 1;
-    let mut rows = 0;
-    while records.next_row()? {
-        rows += 1;
-        if rows % rows_between_checks == 0 {
-            clock.check()?;
-        }
-        if rows > MOST_ROWS {
-            refuse!(
-                "{} has more than {MOST_ROWS} rows, which is the limit. Use a random sample of them",
-                records.path.display()
-            );
-        }
-        for (column, cell) in columns.iter_mut().zip(records.cells()) {
-            if let Some(column) = column {
-                column.push(cell, records)?;
-            }
-        }
-    }
-    if rows == 0 {
-        refuse!("{} has a header but no rows. Add one row for each case", records.path.display());
-    }
-    let named = || {
-        records
-            .header
-            .iter()
-            .zip(&columns)
-            .filter(|(name, _)| !name.is_empty())
-            .filter_map(|(name, column)| Some((name, column.as_ref()?)))
-    };
-    let echoes: Vec<_> =
-        named().filter_map(|(name, column)| column.spellings.iter().find(|spelling| spelling.text == *name)).collect();
-    if 2 * echoes.len() > named().count() {
-        refuse!(
-            "{}, line {}: the column name {:?} is also a value, as are most of the others. Add a header if there is none, or remove its repeats",
-            records.path.display(),
-            echoes[0].first_line,
-            echoes[0].text
-        );
-    }
-    Ok(columns)
-}
-
-/// Returns how many rows were dropped.
-fn settle_gaps(columns: &mut [Column], missing: Option<Missing>) -> Result<usize> {
-    let with_gaps = || columns.iter().filter(|column| column.report.missing > 0);
-    let Some(first) = with_gaps().next() else { return Ok(0) };
-    match missing {
-        None => refuse!(
-            "the table has {} gap(s), such as {:?} on line {} of column {:?}. Choose --missing level (a gap is a level of its own) or --missing drop (leave such rows out); if that spelling is a real level, list the true gaps with --na",
-            with_gaps().map(|column| column.report.missing).sum::<usize>(),
-            first.gaps[0].0,
-            first.gaps[0].1,
-            first.report.name
-        ),
-        Some(Missing::Level) => {
-            columns.iter_mut().for_each(Column::make_gaps_a_level);
-            Ok(0)
-        }
-        Some(Missing::Drop) => {
-            let mut keep = vec![true; first.codes.len()];
-            for column in with_gaps() {
-                keep.iter_mut().zip(&column.codes).for_each(|(keep, &code)| *keep &= code != GAP);
-            }
-            if !keep.contains(&true) {
+    let needs_levels = |column: &Column| column.report.kind == Kind::Categorical || gaps_are_levels(column);
+    let score = options.score.unwrap_or(if options.bins.is_some() || columns.iter().any(needs_levels) {
+        ScoreKind::Bdeu
+    } else {
+        ScoreKind::Bge
+    });
+    let encode_column = |column: &mut Column| {
+        clock.check()?;
+        if score == ScoreKind::Bge {
+            if gaps_are_levels(column) || !column.make_continuous() {
                 refuse!(
-                    "every row has a gap, so --missing drop leaves none. Use --missing level, or --ignore the emptiest columns"
+                    "--score bge needs numbers, but {:?} has levels. Leave it out with --ignore, or use --score bdeu",
+                    column.report.name
                 );
             }
-            columns.iter_mut().filter(|column| column.is_variable()).for_each(|column| column.retain_rows(&keep));
-            Ok(keep.iter().filter(|&&keep| !keep).count())
+            column.standardise(options.transform);
+        } else if column.report.kind == Kind::Continuous {
+            column.cut(options.bins.unwrap_or(default_bins(rows)));
         }
-    }
-}
-
-/// Twins would split their real edges between them.
-fn set_twins_aside(columns: &mut [Column]) {
-    let fingerprint = |column: &Column| {
-        column
-            .pattern()
-            .fold(0u64, |hash, code| (hash.rotate_left(5) ^ u64::from(code)).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+        if gaps_are_levels(column) {
+            column.make_gaps_a_level();
+        }
+        Ok(())
     };
-    let fingerprints: Vec<u64> = columns.par_iter().map(fingerprint).collect();
-    let mut originals = HashMap::<u64, Vec<usize>>::new();
-    for (position, fingerprint) in fingerprints.into_iter().enumerate() {
-        if !columns[position].is_variable() {
-            continue;
-        }
-        let alike = originals.entry(fingerprint).or_default();
-        match alike.iter().find(|&&earlier| columns[earlier].pattern().eq(columns[position].pattern())) {
-            Some(&earlier) => {
-                columns[position].report.twin_of = Some(columns[earlier].report.name.clone());
-                columns[position].report.kind = Kind::Duplicate;
-            }
-            None => alike.push(position),
-        }
-    }
+    columns
+        .par_iter_mut()
+        .filter(|column| column.is_variable())
+        .map(encode_column)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .collect()
 }

@@ -1,50 +1,30 @@
 //! Delimited text as a header and its rows, whatever the encoding, separator and title.
 
+use super::source::{self, Source, Stream, peek};
 use crate::error::{Error, Result, refuse};
 use csv::ByteRecord;
-use std::io::{Cursor, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-/// How much of a file is looked at to find its encoding, separator and header.
-const HEAD_BYTES: u64 = 1 << 20;
+/// The rows that are looked at to find the separator and the header.
 const HEAD_ROWS: usize = 50;
 
-const SEPARATORS: [u8; 4] = [b',', b'\t', b';', b'|'];
+const SEPARATORS: [(u8, &str); 4] = [(b',', "commas"), (b'\t', "tabs"), (b';', "semicolons"), (b'|', "bars")];
 
-fn head_of(source: &mut impl Read, path: &Path) -> Result<Vec<u8>> {
-    let mut head = Vec::new();
-    source.take(HEAD_BYTES).read_to_end(&mut head).map_err(|cause| Error::unreadable(path, cause))?;
-    Ok(head)
+pub fn line_of(row: &ByteRecord) -> u64 {
+    row.position().map_or(0, csv::Position::line)
 }
 
-/// A file's text as UTF-8; `-` is standard input.
-pub fn decode(path: &Path) -> Result<impl Read + use<>> {
-    let mut source: Box<dyn Read> = if path == Path::new("-") {
-        Box::new(std::io::stdin())
-    } else {
-        Box::new(std::fs::File::open(path).map_err(|cause| Error::unreadable(path, cause))?)
-    };
-    let head = head_of(&mut source, path)?;
-    let mut detector = chardetng::EncodingDetector::new(chardetng::Iso2022JpDetection::Deny);
-    detector.feed(&head, false);
-    let encoding =
-        Some(detector.guess(None, chardetng::Utf8Detection::Allow)).filter(|&guess| guess != encoding_rs::UTF_8);
-    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-    Ok(decoder
-        .encoding(encoding)
-        .bom_override(true)
-        .strip_bom(true)
-        .utf8_passthru(true)
-        .build(Cursor::new(head).chain(source)))
-}
-
-/// A cell's value if it is a finite number, with a decimal point or a decimal comma.
-pub fn number(cell: &str) -> Option<f64> {
-    cell.replacen(',', ".", 1).parse().ok().filter(|value: &f64| value.is_finite())
-}
-
-pub fn is_number(cell: &str) -> bool {
-    number(cell).is_some()
+/// A cell without the spaces around it.
+pub fn text_of<'a>(cell: &'a [u8], row: &ByteRecord, path: &Path) -> Result<&'a str> {
+    match std::str::from_utf8(cell) {
+        Ok(text) => Ok(text.trim()),
+        Err(_) => refuse!(
+            "{}, line {}: the text is not UTF-8, unlike the start of the file. Save the file as UTF-8",
+            path.display(),
+            line_of(row)
+        ),
+    }
 }
 
 fn reader<R: Read>(source: R, separator: u8) -> csv::Reader<R> {
@@ -86,10 +66,11 @@ impl Layout {
 }
 
 pub struct Records {
-    reader: csv::Reader<Box<dyn Read>>,
+    reader: csv::Reader<Stream>,
     record: ByteRecord,
     pub path: PathBuf,
-    pub separator: u8,
+    /// Such as "separated by commas".
+    pub form: String,
     /// Trimmed; a name may be empty.
     pub header: Vec<String>,
     /// Lines of text above the header, which were skipped.
@@ -98,22 +79,21 @@ pub struct Records {
 
 impl Records {
     pub fn open(path: &Path) -> Result<Self> {
-        let mut text = decode(path)?;
-        let head = head_of(&mut text, path)?;
+        let Source { mut text, converted_from } = source::open(path)?;
+        let head = peek(&mut text).map_err(|cause| Error::unreadable(path, cause))?;
         if head.iter().any(|&byte| byte < 8) {
-            refuse!(
-                "{} is a binary file, not a text table. Save it as CSV (UTF-8), unpacked, and try again",
-                path.display()
-            );
+            refuse!("{} is a binary file, not a table. Save it as CSV, xlsx or Parquet, and try again", path.display());
         }
-        let layout =
-            SEPARATORS.map(|separator| Layout::new(&head, separator)).into_iter().max().expect("there are separators");
-        let reader = reader(Box::new(Cursor::new(head).chain(text)) as Box<dyn Read>, layout.separator);
+        let separators = SEPARATORS.iter().take(if converted_from.is_some() { 1 } else { SEPARATORS.len() });
+        let (layout, name) = separators
+            .map(|&(separator, name)| (Layout::new(&head, separator), name))
+            .max()
+            .expect("there are separators");
         let mut records = Self {
-            reader,
+            reader: reader(text, layout.separator),
             record: ByteRecord::new(),
             path: path.into(),
-            separator: layout.separator,
+            form: converted_from.map_or(format!("separated by {name}"), |origin| format!("from {origin}")),
             header: Vec::new(),
             title_lines: 0,
         };
@@ -130,7 +110,7 @@ impl Records {
             records.title_lines += 1;
         }
         records.header =
-            records.record.iter().map(|name| records.text(name).map(String::from)).collect::<Result<_>>()?;
+            (0..records.record.len()).map(|column| records.cell(column).map(String::from)).collect::<Result<_>>()?;
         Ok(records)
     }
 
@@ -150,7 +130,7 @@ impl Records {
             return Ok(false);
         }
         let (found, wanted) = (self.record.len(), self.header.len());
-        if found < wanted || self.record.iter().skip(wanted).any(|cell| !cell.trim_ascii().is_empty()) {
+        if found < wanted || (wanted..found).any(|extra| !self.record[extra].trim_ascii().is_empty()) {
             refuse!(
                 "{}, line {}: the row has {found} cells, but the header has {wanted}. Give every row one cell for each column, and quote cells that hold the separator",
                 self.path.display(),
@@ -160,24 +140,28 @@ impl Records {
         Ok(true)
     }
 
-    /// The current row as it was written. It may end in extra empty cells.
-    pub fn cells(&self) -> &ByteRecord {
-        &self.record
+    /// Puts the next rows of data in `rows`, and returns how many there were.
+    pub fn fill(&mut self, rows: &mut [ByteRecord]) -> Result<usize> {
+        for (filled, row) in rows.iter_mut().enumerate() {
+            if !self.next_row()? {
+                return Ok(filled);
+            }
+            std::mem::swap(row, &mut self.record);
+        }
+        Ok(rows.len())
     }
 
     pub fn line(&self) -> u64 {
-        self.record.position().map_or(0, csv::Position::line)
+        line_of(&self.record)
     }
 
     /// A cell of the current row, without the spaces around it.
-    pub fn text<'a>(&self, cell: &'a [u8]) -> Result<&'a str> {
-        match std::str::from_utf8(cell) {
-            Ok(text) => Ok(text.trim()),
-            Err(_) => refuse!(
-                "{}, line {}: the text is not UTF-8, unlike the start of the file. Save the file as UTF-8",
-                self.path.display(),
-                self.line()
-            ),
-        }
+    pub fn cell(&self, column: usize) -> Result<&str> {
+        text_of(&self.record[column], &self.record, &self.path)
+    }
+
+    /// Where the header has this name, in any letter case.
+    pub fn column(&self, name: &str) -> Option<usize> {
+        self.header.iter().position(|header| header.eq_ignore_ascii_case(name))
     }
 }

@@ -71,9 +71,12 @@ fn faults_are_named_with_their_place() {
         ("a,b,a\nx,y,z\n", "columns 1 and 3 are both named \"a\""),
         ("x,u\ny,v\nx,v\ny,u\n", "is also a value"),
         ("a\nx\ny\n", "a network needs two"),
-        ("a,b\nx,y\ny,NA\nx,x\n", "\"NA\" on line 3 of column \"b\""),
+        ("0.5,1.5\n0.1,0.2\n0.3,0.1\n", "looks like a row of data"),
+        ("a,b\nx,1\ny,2\nTotal,3\n", "line 4: the last row is marked"),
+        (&with_column("c", |row| format!("{} g", row % 15)), "\"0 g\" is no plain number"),
+        ("a;b\n1,234;1\n999;2\n", "decimals or thousands"),
+        ("a;b\n1.234;1,5\n999;2\n", "decimals or thousands"),
         ("PK\u{3}\u{4}\0\0", "binary"),
-        (&with_column("c", |row| format!("{row}.5")), "holds measurements"),
         (
             &with_column("c", |row| if row == 0 { "kg".into() } else { (row % 4).to_string() }),
             "line 2, column \"c\": \"kg\"",
@@ -96,7 +99,7 @@ fn identifiers_constants_and_twins_are_left_out_and_named() {
         third(with_column("c", |row| format!("case {row}")), default).reason,
         Some("an identifier or free text")
     );
-    assert_eq!(third(with_column("c", |_| "same".into()), default).reason, Some("constant"));
+    assert_eq!(third(with_column("c", |row| ["same", "Same"][row % 2].into()), default).reason, Some("constant"));
     let twin = || with_column("c", |row| ["z", "x", "y"][row % 3].into());
     assert_eq!(third(twin(), default).twin_of.as_deref(), Some("b"));
     assert_eq!(third(twin(), &ReadOptions { keep_duplicates: true, ..default.clone() }).kind, Kind::Categorical);
@@ -105,13 +108,63 @@ fn identifiers_constants_and_twins_are_left_out_and_named() {
 }
 
 #[test]
-fn gaps_become_a_level_or_drop_their_rows_as_asked() {
+fn gaps_are_kept_or_become_a_level_or_drop_their_rows() {
     let text = "a,b\nx,u\ny,NA\nz,?\ny,v\nx,v\n";
     let levels = |options: ReadOptions| {
         let table = read_with(text, &options).unwrap().table;
         (table.rows(), table.levels(0), table.levels(1))
     };
-    assert_eq!(levels(ReadOptions { missing: Some(Missing::Level), ..Default::default() }), (5, 3, 3));
-    assert_eq!(levels(ReadOptions { missing: Some(Missing::Drop), ..Default::default() }), (3, 2, 2));
+    assert_eq!(read_with(text, &ReadOptions::default()).unwrap().table.gaps(1), [1, 2]);
+    assert_eq!(levels(ReadOptions { missing: Missing::Level, ..Default::default() }), (5, 3, 3));
+    assert_eq!(levels(ReadOptions { missing: Missing::Drop, ..Default::default() }), (3, 2, 2));
     assert_eq!(levels(ReadOptions { gaps: Some(Vec::new()), ..Default::default() }), (5, 3, 4));
+}
+
+#[test]
+fn a_mixed_table_cuts_measurements_at_quantiles_and_keeps_ties_together() {
+    let reading = read_with(with_column("c", |row| format!("{}.5", row.max(19))), &ReadOptions::default()).unwrap();
+    assert_eq!((reading.columns[2].kind, reading.columns[2].cut_points.as_slice()), (Kind::Binned, &[20.0, 27.0][..]));
+    assert_eq!(reading.table.codes(2), [[0; 20].as_slice(), &[1; 7], &[2; 13]].concat());
+}
+
+#[test]
+fn a_continuous_table_is_standardised_with_skewed_columns_and_twins_named() {
+    let row = |row: u32| {
+        let (even, skewed) = (f64::from(row * 37 % 601) / 7.0, (f64::from(row) / 60.0).exp());
+        format!(
+            "{even},{skewed},{},{}\n",
+            3.0 - 2.0 * even,
+            if row == 500 { -999.0 } else { f64::from(row % 300) + 0.5 }
+        )
+    };
+    let options = ReadOptions { transform: Transform::Auto, gaps: Some(vec!["-999".into()]), ..Default::default() };
+    let reading = read_with(format!("a,b,c,d\n{}", (0..600).map(row).collect::<String>()), &options).unwrap();
+    let found: Vec<_> =
+        reading.columns.iter().map(|column| (column.kind, column.transformed, column.missing)).collect();
+    assert_eq!(
+        found,
+        [
+            (Kind::Continuous, false, 0),
+            (Kind::Continuous, true, 0),
+            (Kind::Duplicate, false, 0),
+            (Kind::Continuous, false, 1)
+        ]
+    );
+    let values = reading.table.values().reals(1);
+    assert!(
+        values.iter().sum::<f64>().abs() < 1e-9
+            && (values.iter().map(|value| value * value).sum::<f64>() - 599.0).abs() < 1e-9
+    );
+}
+
+#[test]
+fn interventions_name_one_or_several_variables_in_a_row() {
+    let options = ReadOptions { interventions: Some("c".into()), ..Default::default() };
+    let targets = |last: &'static str| {
+        with_column("c", move |row| ["a", "B; a", last].get(row).copied().unwrap_or_default().into())
+    };
+    let table = read_with(targets("none"), &options).unwrap().table;
+    assert_eq!((table.variables(), table.set_by_hand(0), table.set_by_hand(1)), (2, &[0, 1][..], &[1][..]));
+    let message = read_with(targets("bb"), &options).err().unwrap().to_string();
+    assert!(message.contains("line 4") && message.contains("Did you mean \"b\"?"), "{message}");
 }

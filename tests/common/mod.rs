@@ -143,3 +143,17 @@ pub fn is_chosen(name: &str) -> bool {
     let mut words = std::env::args().skip(1).filter(|word| !word.starts_with('-')).peekable();
     words.peek().is_none() || words.any(|word| name.contains(&word))
 }
+
+/// Both are the CSV that `score` prints.
+pub fn assert_same_scores(printed: &str, reference: &Path) {
+    use itertools::Itertools;
+    let families = |scores: Edges| {
+        let sort_parents = |((child, parents), score): ((String, String), f64)| {
+            ((child, parents.split(' ').sorted().join(" ")), score)
+        };
+        scores.into_iter().map(sort_parents).collect::<std::collections::BTreeMap<_, _>>()
+    };
+    for (found, expected) in families(parse_edges(printed)).into_iter().zip_eq(families(read_edges(reference))) {
+        assert!(found.0 == expected.0 && (found.1 - expected.1).abs() <= 1e-3, "{found:?} is not {expected:?}");
+    }
+}

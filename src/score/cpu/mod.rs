@@ -7,7 +7,7 @@ mod rows;
 use super::terms::Terms;
 use super::{Fan, MAX_CELLS, Score, Scorer, Statistic, Usage, set_count};
 use crate::error::Result;
-use crate::table::Table;
+use crate::table::{Cells, Table};
 use fearless_simd::Level;
 use planes::Planes;
 use rayon::prelude::*;
@@ -27,6 +27,7 @@ struct Scratch {
 
 pub struct CpuScorer {
     table: Arc<Table>,
+    completions: Vec<Cells>,
     planes: Planes,
     terms: Terms,
     level: Level,
@@ -39,6 +40,7 @@ impl CpuScorer {
     /// A set that is counted row by row is counted in `shards` parts, which are then added.
     pub fn new(table: Arc<Table>, shards: Option<usize>) -> Self {
         Self {
+            completions: Vec::new(),
             planes: Planes::new(&table),
             terms: Terms::new(&table),
             level: Level::new(),
@@ -69,8 +71,11 @@ impl CpuScorer {
 
     fn score_fan(&self, fan: &Fan, scratch: &mut Scratch, scores: &mut [Score]) {
         let base_cells = self.table.cells(&fan.base);
-        let by_planes = fan.extras.len() >= FEWEST_EXTRAS_FOR_PLANES && self.planes.can_split_by(&fan.base, base_cells);
+        let by_planes = fan.extras.len() >= FEWEST_EXTRAS_FOR_PLANES
+            && fan.rows.completion.is_none()
+            && self.planes.can_split_by(&fan.base, base_cells);
         if by_planes {
+            scratch.planes.use_rows(&self.table, fan.rows);
             self.planes.score(self.level, fan, base_cells, &self.terms, &mut scratch.planes, scores);
             if self.planes.covers_every_column() {
                 return;
@@ -79,7 +84,7 @@ impl CpuScorer {
         for (extra, score) in fan.extras.clone().zip(scores) {
             let cells = base_cells.saturating_mul(self.table.levels(extra) as u64);
             if cells <= MAX_CELLS && !(by_planes && self.planes.covers(extra)) {
-                let set = rows::Set::new(&self.table, &fan.base, extra);
+                let set = rows::Set::new(&self.table, fan.rows.cells(&self.table, &self.completions), fan, extra);
                 *score = set.score(self.level, self.shards, self.terms.row(cells), &mut scratch.counts);
             }
         }
@@ -95,6 +100,10 @@ impl Scorer for CpuScorer {
         let parts: Vec<Vec<Score>> =
             fans.par_chunks(fans.len().div_ceil(tasks).max(1)).map(|fans| self.score_task(fans)).collect();
         Ok(parts.concat())
+    }
+
+    fn set_completions(&mut self, completions: &[Cells]) {
+        self.completions = completions.into();
     }
 
     fn usage(&self) -> Usage {

@@ -18,11 +18,12 @@ pub struct Partition {
 }
 
 impl Partition {
-    /// One cell with every row.
-    pub fn whole(rows: usize) -> Self {
+    /// One cell with every row that is not left out.
+    pub fn whole(rows: usize, left_out: &[u32]) -> Self {
         let piece =
             |word: usize| Piece { word: word as u32, mask: u32::MAX >> WORD.saturating_sub(rows - word * WORD) };
-        let pieces: Vec<Piece> = (0..rows.div_ceil(WORD)).map(piece).collect();
+        let mut pieces: Vec<Piece> = (0..rows.div_ceil(WORD)).map(piece).collect();
+        left_out.iter().map(|&row| row as usize).for_each(|row| pieces[row / WORD].mask &= !(1 << (row % WORD)));
         Self { ends: vec![pieces.len()], pieces }
     }
 

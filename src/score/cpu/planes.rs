@@ -3,7 +3,7 @@
 use super::partition::{Partition, Piece, WORD};
 use crate::dag::{Var, VarSet};
 use crate::score::terms::{TermRow, Terms};
-use crate::score::{Fan, MAX_CELLS, Score};
+use crate::score::{Fan, MAX_CELLS, Rows, Score};
 use crate::table::Table;
 use fearless_simd::{Level, dispatch, prelude::*, u32x16};
 use rayon::prelude::*;
@@ -47,8 +47,19 @@ pub struct Scratch {
     /// `partitions[i]` is split by the first `i` of `split_by`; the next fan often shares them.
     partitions: Vec<Partition>,
     split_by: Vec<Var>,
+    rows: Option<Rows>,
     totals: Vec<u32>,
     counts: Vec<[u32; TILE_LANES]>,
+}
+
+impl Scratch {
+    pub fn use_rows(&mut self, table: &Table, rows: Rows) {
+        if self.rows.replace(rows) != Some(rows) {
+            self.partitions.resize_with(VarSet::CAPACITY + 1, Partition::default);
+            self.partitions[0] = Partition::whole(table.rows(), rows.left_out(table));
+            self.split_by.clear();
+        }
+    }
 }
 
 impl Planes {
@@ -109,7 +120,7 @@ impl Planes {
         scores: &mut [Score],
     ) {
         self.split(&fan.base, scratch);
-        let Scratch { partitions, split_by, totals, counts } = scratch;
+        let Scratch { partitions, split_by, totals, counts, .. } = scratch;
         let partition = &partitions[split_by.len()];
         totals.clear();
         for cell in partition.cells() {
@@ -143,10 +154,6 @@ impl Planes {
 
     #[inline(always)]
     fn split(&self, base: &VarSet, scratch: &mut Scratch) {
-        if scratch.partitions.is_empty() {
-            scratch.partitions.push(Partition::whole(self.rows));
-            scratch.partitions.resize_with(VarSet::CAPACITY + 1, Partition::default);
-        }
         let descending = base.as_slice().iter().rev();
         let shared = descending.clone().zip(&scratch.split_by).take_while(|(a, b)| a == b).count();
         scratch.split_by.truncate(shared);

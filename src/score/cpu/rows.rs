@@ -1,9 +1,9 @@
 //! Scores one set by finding each row's cell.
 
 use crate::dag::{Var, VarSet};
-use crate::score::Score;
 use crate::score::terms::TermRow;
-use crate::table::{Code, Table};
+use crate::score::{Fan, Score};
+use crate::table::{Cells, Code, Table};
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 use smallvec::SmallVec;
@@ -23,12 +23,13 @@ pub struct Set<'a> {
     /// Each column with its number of levels.
     columns: SmallVec<[(&'a [Code], u32); VarSet::CAPACITY + 1]>,
     rows: usize,
+    left_out: &'a [u32],
 }
 
 impl<'a> Set<'a> {
-    pub fn new(table: &'a Table, base: &VarSet, extra: Var) -> Self {
-        let columns = base.iter().chain([extra]).map(|var| (table.codes(var), table.levels(var) as u32)).collect();
-        Self { columns, rows: table.rows() }
+    pub fn new(table: &'a Table, cells: &'a Cells, fan: &Fan, extra: Var) -> Self {
+        let columns = fan.base.iter().chain([extra]).map(|var| (cells.codes(var), table.levels(var) as u32)).collect();
+        Self { columns, rows: table.rows(), left_out: fan.rows.left_out(table) }
     }
 
     pub fn score(&self, level: Level, shards: usize, terms: TermRow, counts: &mut Vec<u32>) -> Score {
@@ -40,6 +41,12 @@ impl<'a> Set<'a> {
             self.count(level, cells as usize, 0..self.rows, counts);
         } else {
             *counts = self.count_in_shards(level, cells as usize, shards);
+        }
+        for &row in self.left_out {
+            counts[self
+                .columns
+                .iter()
+                .fold(0, |cell, &(codes, levels)| cell * levels as usize + usize::from(codes[row as usize]))] -= 1;
         }
         counts.iter().map(|&count| terms.get(count)).sum()
     }
@@ -104,7 +111,9 @@ impl<'a> Set<'a> {
                 *cell = *cell * u64::from(levels) + u64::from(code);
             }
         }
+        self.left_out.iter().for_each(|&row| cells[row as usize] = u64::MAX);
         cells.sort_unstable();
+        cells.truncate(self.rows - self.left_out.len());
         cells.chunk_by(|a, b| a == b).map(|run| terms.get(run.len() as u32)).sum()
     }
 }

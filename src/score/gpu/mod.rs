@@ -7,7 +7,7 @@ use super::terms::Terms;
 use super::{Fan, MAX_CELLS, Score, Scorer, Statistic, Usage, set_count};
 use crate::error::{Error, Result};
 use crate::gpu::{Gpu, GrowingBuffer, Readback};
-use crate::table::Table;
+use crate::table::{Cells, Table};
 use packed::Packed;
 use plan::{Job, Plan, Shape};
 use std::sync::Arc;
@@ -48,12 +48,12 @@ struct Slot {
 }
 
 impl Slot {
-    fn new(gpu: &Gpu, pieces: usize) -> Self {
+    fn new(gpu: &Gpu) -> Self {
         let storage = || GrowingBuffer::new(gpu, BufferUsages::STORAGE | BufferUsages::COPY_SRC);
         Self {
             plan: Plan::default(),
             running: None,
-            jobs: (0..pieces).map(|_| GrowingBuffer::new(gpu, BufferUsages::UNIFORM)).collect(),
+            jobs: Vec::new(),
             candidates: storage(),
             digits: storage(),
             tables: storage(),
@@ -67,6 +67,9 @@ pub struct GpuScorer {
     gpu: Gpu,
     table: Arc<Table>,
     packed: Packed,
+    binding_words: usize,
+    /// Waiting to be uploaded with the next batch.
+    new_completions: Option<Vec<Cells>>,
     shards: Option<usize>,
     count: wgpu::ComputePipeline,
     score: wgpu::ComputePipeline,
@@ -92,19 +95,21 @@ impl GpuScorer {
         binding_words: usize,
     ) -> Result<Self> {
         gpu.guard(|| {
-            let packed = Packed::upload(&gpu, &table, binding_words);
+            let packed = Packed::upload(&gpu, &table, &[], binding_words);
             Ok(Self {
                 count: gpu.pipeline(COUNT_SHADER, "count"),
                 score: gpu.pipeline(SCORE_SHADER, "score"),
                 terms: Terms::new(&table),
                 device_terms: GrowingBuffer::new(&gpu, BufferUsages::STORAGE),
                 uploaded_terms: (0, 0),
-                slots: std::array::from_fn(|_| Slot::new(&gpu, packed.pieces.len())),
+                slots: std::array::from_fn(|_| Slot::new(&gpu)),
                 sets: 0,
                 dispatches: 0,
                 gpu: gpu.clone(),
                 table,
                 packed,
+                binding_words,
+                new_completions: None,
                 shards,
             })
         })
@@ -124,12 +129,15 @@ impl GpuScorer {
 
     fn score_fans(&mut self, fans: &[Fan]) -> Result<Vec<Score>> {
         self.upload_terms();
+        if let Some(completions) = self.new_completions.take() {
+            self.packed = Packed::upload(&self.gpu, &self.table, &completions, self.binding_words);
+        }
         let rows = self.table.rows();
         let most_candidates = (MOST_WORK / rows).clamp(1, MOST_WORKGROUPS);
         let mut scores = vec![0; set_count(fans)];
-        let sets = fans.iter().flat_map(|fan| fan.extras.clone().map(move |extra| (&fan.base, extra)));
-        for (output, (base, extra)) in sets.enumerate() {
-            let cells = self.table.cells(base).saturating_mul(self.table.levels(extra) as u64);
+        let sets = fans.iter().flat_map(|fan| fan.extras.clone().map(move |extra| (fan, extra)));
+        for (output, (fan, extra)) in sets.enumerate() {
+            let cells = self.table.cells(&fan.base).saturating_mul(self.table.levels(extra) as u64);
             if cells > MAX_CELLS {
                 continue;
             }
@@ -141,7 +149,7 @@ impl GpuScorer {
             if plan.candidates.len() == most_candidates || plan.table_words + shape.words() > BINDING_WORDS {
                 self.rotate(&mut scores)?;
             }
-            self.slots[0].plan.push(base.iter().chain([extra]), shape, output, &self.table, &self.packed, &self.terms);
+            self.slots[0].plan.push((fan, extra), shape, output, &self.table, &self.packed, &self.terms);
         }
         self.rotate(&mut scores)?;
         self.rotate(&mut scores)?;
@@ -157,7 +165,7 @@ impl GpuScorer {
         self.slots.swap(0, 1);
         let Slot { plan, running, readback, .. } = &mut self.slots[0];
         if let Some(batch) = running.take() {
-            readback.read(&self.gpu, |words| plan.read(words, batch, self.table.rows(), &self.terms, scores))??;
+            readback.read(&self.gpu, |words| plan.read(words, batch, &self.terms, scores))??;
         }
         plan.clear();
         Ok(())
@@ -174,6 +182,7 @@ impl GpuScorer {
         let fused = shards == 1 && self.packed.pieces.len() == 1;
         let needs_tables = !fused || plan.has_large_table;
 
+        jobs.resize_with(self.packed.pieces.len(), || GrowingBuffer::new(gpu, BufferUsages::UNIFORM));
         candidates.upload(gpu, &plan.candidates);
         digits.upload(gpu, &plan.digits);
         results.reserve(gpu, 4 * plan.result_words);
@@ -201,6 +210,10 @@ impl Scorer for GpuScorer {
     fn score(&mut self, statistic: Statistic, fans: &[Fan]) -> Result<Vec<Score>> {
         self.terms.prepare(&self.table, statistic, fans);
         self.gpu.clone().guard(|| self.score_fans(fans))
+    }
+
+    fn set_completions(&mut self, completions: &[Cells]) {
+        self.new_completions = Some(completions.into());
     }
 
     fn usage(&self) -> Usage {

@@ -3,13 +3,14 @@
 use super::packed::Packed;
 use crate::dag::Var;
 use crate::error::{Error, Result};
-use crate::score::Score;
 use crate::score::terms::Terms;
+use crate::score::{Fan, Score};
 use crate::table::Table;
 use bytemuck::{Pod, Zeroable};
 
 const LOCAL_CELLS: u64 = 4032;
 const RESULT_WORDS: usize = 5;
+const NO_MASK: u32 = u32::MAX;
 
 /// A sparse table has two slots of three words for each row; a dense one is used if smaller.
 const SLOTS_PER_ROW: u64 = 2;
@@ -35,6 +36,7 @@ pub struct Candidate {
     terms: u32,
     term_count: u32,
     result: u32,
+    mask: u32,
 }
 
 #[repr(C)]
@@ -72,8 +74,8 @@ pub struct Plan {
     pub result_words: usize,
     /// Whether some table is too large for workgroup memory.
     pub has_large_table: bool,
-    /// For each candidate, where its score goes and its number of cells.
-    outputs: Vec<(usize, u64)>,
+    /// For each candidate, where its score goes, its number of cells and its number of rows.
+    outputs: Vec<(usize, u64, usize)>,
 }
 
 impl Plan {
@@ -86,7 +88,7 @@ impl Plan {
 
     pub fn push(
         &mut self,
-        vars: impl Iterator<Item = Var>,
+        (fan, extra): (&Fan, Var),
         shape: Shape,
         output: usize,
         table: &Table,
@@ -95,10 +97,10 @@ impl Plan {
     ) {
         let first_digit = self.digits.len();
         let mut spans = [1u64; 2];
-        for var in vars {
+        for var in fan.base.iter().chain([extra]) {
             let levels = table.levels(var) as u64;
             let word = usize::from(spans[0] * levels >= u64::from(u32::MAX));
-            for (place, plane) in packed.planes(var).enumerate() {
+            for (place, plane) in packed.planes(var, fan.rows).enumerate() {
                 let mut strides = [0; 2];
                 strides[word] = (spans[word] << (4 * place)) as u32;
                 self.digits.push(Digit { plane, strides });
@@ -115,16 +117,17 @@ impl Plan {
             terms: row.offset as u32,
             term_count: row.tabulated.len() as u32,
             result: self.result_words as u32,
+            mask: packed.mask(fan.rows).unwrap_or(NO_MASK),
         });
-        self.outputs.push((output, shape.cells));
+        self.outputs.push((output, shape.cells, table.rows() - fan.rows.left_out(table).len()));
         self.table_words += shape.words();
         self.result_words += RESULT_WORDS + (table.rows() / row.tabulated.len()).min(shape.slots as usize);
         self.has_large_table |= shape.cells > LOCAL_CELLS;
     }
 
     /// Adds the counts that the shaders handed back, and checks that each saw every row.
-    pub fn read(&self, words: &[u32], batch: u32, rows: usize, terms: &Terms, scores: &mut [Score]) -> Result<()> {
-        for (candidate, &(output, cells)) in self.candidates.iter().zip(&self.outputs) {
+    pub fn read(&self, words: &[u32], batch: u32, terms: &Terms, scores: &mut [Score]) -> Result<()> {
+        for (candidate, &(output, cells, rows)) in self.candidates.iter().zip(&self.outputs) {
             let (&[low, high, counted, stamp, spilled], rest) = words[candidate.result as usize..]
                 .split_first_chunk::<RESULT_WORDS>()
                 .expect("the plan reserved a result");

@@ -2,13 +2,15 @@
 //!
 //! Local moves only propose, since they may need scores that nobody has yet: a step collects the
 //! proposals of every chain, scores what is missing in one batch, and then decides. Covered
-//! reversals and block moves need no new scores, and act at once.
+//! reversals and block moves need no new scores, and act at once. With gaps, a block move only
+//! proposes too, since each chain then has scores of its own.
 
 pub mod arc;
 pub mod birth_death;
 pub mod block;
 pub mod covered;
 mod proposal;
+pub mod refill;
 pub mod substructure;
 pub mod uniform;
 pub mod walk;
@@ -25,10 +27,11 @@ pub enum Move {
     Walk,
     CoveredReversal,
     Block,
+    Refill,
 }
 
 impl Move {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Uniform,
         Self::Arc,
         Self::Substructure,
@@ -36,5 +39,9 @@ impl Move {
         Self::Walk,
         Self::CoveredReversal,
         Self::Block,
+        Self::Refill,
     ];
 }
+
+/// By [`Move`].
+pub type Rates = [crate::mcmc::Rate; Move::ALL.len()];

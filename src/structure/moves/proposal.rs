@@ -1,15 +1,18 @@
-//! New parent sets for one or two variables, waiting for their scores.
+//! New parent sets for a few variables, waiting for their scores.
 
 use crate::dag::{Var, VarSet};
 use crate::mcmc::accept;
-use crate::score::{Cache, Score, nats};
+use crate::score::{Key, Score, nats};
 use crate::structure::chain::Chain;
-use crate::structure::tables::Tables;
+use crate::structure::kernel::Context;
+use crate::structure::tables::Slot;
 use crate::structure::target::Target;
 use smallvec::SmallVec;
 
+type Changes = SmallVec<[(Var, VarSet); 2]>;
+
 pub struct Proposal {
-    changes: SmallVec<[(Var, VarSet); 2]>,
+    changes: Changes,
     /// ln q(old | new) − ln q(new | old).
     pub log_hastings: f64,
     /// The change in the log likelihood, once known.
@@ -21,41 +24,59 @@ impl Proposal {
         Self { changes: changes.into_iter().collect(), log_hastings, gain: None }
     }
 
-    pub fn obeys_caps(&self, target: &Target) -> bool {
+    /// A block move's draw for a chain whose own scores differ from those in the tables.
+    pub fn from_tables(slots: &[(Var, Slot)], chain: &Chain, heat: f64, context: Context) -> Self {
+        let tables = &context.kernel.tables;
+        let proposal =
+            Self::new(slots.iter().map(|&(child, slot)| (child, tables.of(child).sets()[slot as usize])), 0.0);
+        let expected_gain = slots.iter().map(|&(child, slot)| chain.gain_of_slot(child, slot, tables)).sum();
+        Self { log_hastings: -proposal.log_target_ratio(chain, heat, expected_gain, context.target), ..proposal }
+    }
+
+    pub fn changes(&self) -> &[(Var, VarSet)] {
+        &self.changes
+    }
+
+    pub fn is_allowed(&self, target: &Target) -> bool {
         self.changes.iter().all(|(child, parents)| target.allows(*child, parents))
     }
 
     /// Works out the gain, or else adds the sets that it lacks to `misses`.
-    pub fn look_up(&mut self, chain: &Chain, tables: &Tables, cache: &Cache, misses: &mut Vec<VarSet>) {
-        let before = misses.len();
-        let mut family = |child: Var, parents: &VarSet| cache.family_or_miss(child, parents, misses).unwrap_or(0);
+    pub fn look_up(&mut self, chain: &Chain, context: Context, misses: &mut Vec<Key>) {
+        let (before, completion) = (misses.len(), chain.completion_id());
+        let mut family = |child: Var, parents: &VarSet| {
+            context.cache.family_or_miss(child, parents, completion, misses).unwrap_or(0)
+        };
         let mut gain = 0;
         for &(child, ref parents) in &self.changes {
-            let old = chain
-                .slot(child)
-                .map_or_else(|| family(child, chain.dag().parents(child)), |slot| tables.of(child).score(slot));
+            let old = match chain.slot(child) {
+                Some(slot) if completion.is_none() => context.kernel.tables.of(child).score(slot),
+                _ => family(child, chain.dag().parents(child)),
+            };
             gain += family(child, parents) - old;
         }
         self.gain = (misses.len() == before).then_some(gain);
     }
 
+    pub fn log_target_ratio(&self, chain: &Chain, heat: f64, gain: Score, target: &Target) -> f64 {
+        let prior_change = |(child, parents): &(Var, VarSet)| {
+            target.log_prior(*child, parents) - target.log_prior(*child, chain.dag().parents(*child))
+        };
+        heat * nats(gain) + self.changes.iter().map(prior_change).sum::<f64>()
+    }
+
     /// Accepts or rejects, once the cache has what [`Self::look_up`] lacked.
-    pub fn decide(mut self, chain: &mut Chain, heat: f64, target: &Target, tables: &Tables, cache: &Cache) -> bool {
+    pub fn decide(mut self, chain: &mut Chain, heat: f64, context: Context) -> bool {
         if self.gain.is_none() {
-            self.look_up(chain, tables, cache, &mut Vec::new());
+            self.look_up(chain, context, &mut Vec::new());
         }
         let gain = self.gain.expect("the misses were scored");
-        let prior_change = |(child, parents): &(Var, VarSet)| {
-            target.log_prior(parents.len()) - target.log_prior(chain.dag().parents(*child).len())
-        };
-        let log_ratio = heat * nats(gain) + self.changes.iter().map(prior_change).sum::<f64>() + self.log_hastings;
-        if !accept(log_ratio, &mut chain.rng) {
+        if !accept(self.log_target_ratio(chain, heat, gain, context.target) + self.log_hastings, &mut chain.rng) {
             return false;
         }
-        let undo: SmallVec<[(Var, VarSet); 2]> =
-            self.changes.iter().map(|&(child, _)| (child, *chain.dag().parents(child))).collect();
-        let apply = |chain: &mut Chain, changes: &[(Var, VarSet)]| {
-            changes.iter().for_each(|&(child, parents)| chain.set_parents(child, parents, tables));
+        let undo: Changes = self.changes.iter().map(|&(child, _)| (child, *chain.dag().parents(child))).collect();
+        let apply = |chain: &mut Chain, changes: &Changes| {
+            changes.iter().for_each(|&(child, parents)| chain.set_parents(child, parents, &context.kernel.tables));
         };
         apply(chain, &self.changes);
         let closes_cycle = |((child, new), (_, old)): (&(Var, VarSet), &(Var, VarSet))| {

@@ -6,15 +6,17 @@
 //! node's own weights, so its end is accepted unless that closes a cycle.
 
 use super::{Proposal, birth_death};
-use crate::dag::{Dag, Var, VarSet};
+use crate::dag::{Var, VarSet};
 use crate::mcmc::accept;
-use crate::score::{Cache, Score, nats};
+use crate::score::{Cache, Key, Score, nats};
+use crate::structure::chain::Chain;
 use crate::structure::target::Target;
+use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
-use rand::{Rng, SeedableRng};
 
 pub struct Walk {
     child: Var,
+    completion: Option<u16>,
     heat: f64,
     steps_left: usize,
     /// Parents that would close a cycle whatever the other walks do.
@@ -31,7 +33,9 @@ pub struct Walk {
 
 impl Walk {
     /// `walkers` are the nodes of this graph that walk in the same step, `child` among them.
-    pub fn new(dag: &Dag, child: Var, walkers: &[Var], heat: f64, steps: usize, rng: &mut impl Rng) -> Self {
+    pub fn new(chain: &mut Chain, child: Var, walkers: &[Var], heat: f64, steps: usize) -> Self {
+        let completion = chain.completion_id();
+        let (dag, _, rng) = chain.parts();
         let mut barred = vec![false; dag.variables()];
         let mut pending = vec![child];
         while let Some(reached) = pending.pop() {
@@ -42,6 +46,7 @@ impl Walk {
         let start = *dag.parents(child);
         Self {
             child,
+            completion,
             heat,
             steps_left: steps,
             barred,
@@ -54,9 +59,9 @@ impl Walk {
     }
 
     /// Walks on until the end, or until a score is missing, which it adds to `misses`.
-    pub fn advance(&mut self, target: &Target, cache: &Cache, misses: &mut Vec<VarSet>) -> Option<()> {
+    pub fn advance(&mut self, target: &Target, cache: &Cache, misses: &mut Vec<Key>) -> Option<()> {
         if self.scores.is_none() {
-            self.scores = Some([cache.family_or_miss(self.child, &self.start, misses)?; 2]);
+            self.scores = Some([cache.family_or_miss(self.child, &self.start, self.completion, misses)?; 2]);
         }
         while self.steps_left > 0 {
             if self.waiting.is_none() {
@@ -67,7 +72,8 @@ impl Walk {
                     birth_death::draw(self.child, &self.parents, target.variables(), &mut self.rng).filter(is_open);
             }
             if let Some((parents, hastings)) = self.waiting {
-                let (score, [first, current]) = (cache.family_or_miss(self.child, &parents, misses)?, self.scores?);
+                let (score, [first, current]) =
+                    (cache.family_or_miss(self.child, &parents, self.completion, misses)?, self.scores?);
                 if accept(
                     self.log_ratio(target, (&self.parents, current), (&parents, score)) + libm::log(hastings),
                     &mut self.rng,
@@ -81,7 +87,7 @@ impl Walk {
     }
 
     fn log_ratio(&self, target: &Target, old: (&VarSet, Score), new: (&VarSet, Score)) -> f64 {
-        self.heat * nats(new.1 - old.1) + target.log_prior(new.0.len()) - target.log_prior(old.0.len())
+        self.heat * nats(new.1 - old.1) + target.log_prior(self.child, new.0) - target.log_prior(self.child, old.0)
     }
 
     /// `None` if the walk ended where it began.

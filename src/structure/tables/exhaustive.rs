@@ -9,7 +9,7 @@ use super::shortlist::{Find, Shortlist};
 use crate::dag::{Var, VarSet};
 use crate::error::Result;
 use crate::mcmc::Progress;
-use crate::score::{Fan, Score, nats, of_empty_set, sets_per_batch};
+use crate::score::{Fan, Rows, Score, cost_of_a_set, nats, of_empty_set, sets_per_batch};
 use crate::structure::Work;
 use crate::structure::target::Target;
 use rayon::prelude::*;
@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 /// Up to this many variables, every pair of parents is scored whatever it costs.
 const ALWAYS_PAIRS: usize = 2000;
 
-/// For any larger size, in sets × rows, with a set's fixed cost counted as 1,000 rows.
+/// For any larger size, in the units of [`cost_of_a_set`].
 const MOST_WORK: f64 = 3e8;
 
 fn choose(from: usize, size: usize) -> usize {
@@ -39,9 +39,10 @@ fn rank_from(set: &VarSet, first_place: usize) -> usize {
 }
 
 pub fn affordable_parents(target: &Target) -> usize {
-    let (variables, rows) = (target.variables(), target.table.rows());
+    let variables = target.variables();
     let floor = if variables <= ALWAYS_PAIRS { 2 } else { 1 };
-    let affordable = |&parents: &usize| choose(variables, parents + 1) as f64 * (rows + 1000) as f64 <= MOST_WORK;
+    let affordable =
+        |&parents: &usize| choose(variables, parents + 1) as f64 * cost_of_a_set(&target.table) <= MOST_WORK;
     (floor + 1..=target.max_parents).take_while(affordable).last().unwrap_or(floor).min(target.max_parents)
 }
 
@@ -57,13 +58,19 @@ fn colex_sets(variables: usize, size: usize) -> impl Iterator<Item = VarSet> {
 
 pub struct Sweep<'a> {
     target: &'a Target,
+    /// All plain children have this one's prior. The others are searched for apart.
+    plain_child: Option<Var>,
     /// T by size and rank. Sets that the cell cap rules out hold 0, and are never read.
     scores: Vec<Vec<Score>>,
 }
 
 impl<'a> Sweep<'a> {
     pub fn new(target: &'a Target) -> Self {
-        Self { target, scores: vec![vec![of_empty_set(target.statistic, target.table.rows())]] }
+        Self {
+            target,
+            plain_child: target.table.vars().find(|&child| target.is_plain(child)),
+            scores: vec![vec![of_empty_set(&target.table, target.statistic(), Rows::ALL)]],
+        }
     }
 
     /// Offers `shortlist` the families with one parent more than the last call did.
@@ -74,20 +81,24 @@ impl<'a> Sweep<'a> {
         let bases = colex_sets(table.variables(), parents)
             .filter(|base| self.target.allows_size(parents, 2 * table.cells(base)));
         let mut fans = bases
-            .map(|base| Fan { base, extras: 0..base.iter().next().unwrap_or(table.variables() as Var) })
+            .map(|base| Fan {
+                rows: Rows::ALL,
+                base,
+                extras: 0..base.iter().next().unwrap_or(table.variables() as Var),
+            })
             .filter(|fan| !fan.extras.is_empty())
             .peekable();
         let batches = std::iter::from_fn(|| {
             let done = rank_of_fan(&fans.peek()?.base) as f64 / total as f64;
             let (mut batch, mut sets) = (Vec::new(), 0);
-            while let Some(fan) = fans.next_if(|_| sets < sets_per_batch(table.rows())) {
+            while let Some(fan) = fans.next_if(|_| sets < sets_per_batch(table)) {
                 sets += fan.extras.len();
                 batch.push(fan);
             }
             Some((done, batch))
         });
         let progress = work.progress;
-        work.score_in_turn(self.target.statistic, batches, |&done, fans, scores| {
+        work.score_in_turn(self.target.statistic(), batches, |&done, fans, scores| {
             progress(Progress::Scoring { parents, done });
             shortlist.extend(
                 fans.par_iter()
@@ -112,7 +123,9 @@ impl<'a> Sweep<'a> {
     /// The good families among the sets of one fan.
     fn finds(&self, pool: &Pool, base: &VarSet, scores: &[Score]) -> Vec<Find> {
         let (target, parents) = (self.target, base.len());
-        let prior_change = if parents == 0 { 0.0 } else { target.log_prior(parents) - target.log_prior(parents - 1) };
+        let prior_change = self.plain_child.filter(|_| parents > 0).map_or(0.0, |child| {
+            target.log_prior_of_size(child, parents) - target.log_prior_of_size(child, parents - 1)
+        });
         // In a good family the extra depends on some member of the base, given the others.
         let mut strongest = vec![if parents == 0 { Score::MAX } else { Score::MIN }; scores.len()];
         for member in base.iter() {
@@ -126,11 +139,11 @@ impl<'a> Sweep<'a> {
         }
         let mut finds = Vec::new();
         for (extra, (&joint, &strongest)) in (0..).zip(scores.iter().zip(&strongest)) {
-            if nats(strongest) + prior_change < -pool.margin || !target.allows(extra, base) {
+            if nats(strongest) + prior_change < -pool.margin || !target.is_within_caps(extra, base) {
                 continue;
             }
             let set = base.with(extra);
-            for child in set.iter() {
+            for child in set.iter().filter(|&child| target.is_plain(child)) {
                 let family = set.without(child);
                 let score = joint - self.score_of(&family);
                 let lead_over = |dropped: Var| {
@@ -138,7 +151,7 @@ impl<'a> Sweep<'a> {
                         + prior_change
                 };
                 let lead = family.iter().map(lead_over).fold(f64::INFINITY, f64::min);
-                if lead >= -pool.margin {
+                if lead >= -pool.margin && target.obeys_knowledge(child, &family) {
                     finds.extend(pool.judge(target, child, family, score, lead));
                 }
             }

@@ -4,11 +4,12 @@ use super::shortlist::{Find, Shortlist};
 use super::{NodeTable, Tables, exhaustive, grow};
 use crate::dag::{Var, VarSet};
 use crate::error::Result;
-use crate::score::Score;
+use crate::score::{Cache, Score};
 use crate::structure::Work;
 use crate::structure::target::Target;
 use hashbrown::HashMap;
 use rayon::prelude::*;
+use std::sync::Arc;
 
 /// However hard a set is to leave, that counts for no more than this many nats.
 const MOST_STICKINESS: f64 = 4.0;
@@ -48,7 +49,57 @@ impl Pool {
             newest = shortlist.finish();
             pool.insert(newest.iter().flatten());
         }
+        pool.grow_apart(target, work)?;
         Ok(pool)
+    }
+
+    /// Searches for the children whose rows or prior are their own. Their required parents are
+    /// extended by every variable, and then once more, so that no pair is missed.
+    fn grow_apart(&mut self, target: &Target, work: &mut Work) -> Result<()> {
+        let mut families = Vec::new();
+        for child in target.table.vars().filter(|&child| !target.is_plain(child)) {
+            let required = target.required(child);
+            let extras = target.table.vars().filter(|&extra| extra != child && !required.contains(extra));
+            let sets = extras.map(|extra| required.with(extra)).filter(|set| target.allows(child, set));
+            families.extend(std::iter::once(required).chain(sets).map(|set| (child, set, None)));
+        }
+        if families.is_empty() {
+            return Ok(());
+        }
+        let scores =
+            Cache::new(Arc::clone(&target.table), target.statistic()).families(&families, work.scorer, work.clock)?;
+        let mut frontier = Vec::new();
+        for ((child, parents, _), score) in families.into_iter().zip(scores) {
+            let find = self.judge(target, child, parents, score, f64::INFINITY);
+            self.insert(find.iter());
+            if parents != target.required(child) && (find.is_some() || self.exhaustive_parents > 1) {
+                frontier.push(find.unwrap_or(Find { child, parents, score, lead: 0.0 }));
+            }
+        }
+        while !frontier.is_empty() {
+            let mut shortlist = Shortlist::new(target.variables());
+            grow::extend(target, self, frontier, &mut shortlist, work)?;
+            let newest = shortlist.finish();
+            self.insert(newest.iter().flatten());
+            frontier = grow::frontier(target, &newest);
+        }
+        Ok(())
+    }
+
+    /// Gives every set its mean score over these completions.
+    pub fn rescore(&mut self, completions: &[Option<u16>], cache: &mut Cache, work: &mut Work) -> Result<()> {
+        for (child, known) in (0..).zip(&mut self.nodes) {
+            let families: Vec<_> = known
+                .keys()
+                .flat_map(|&set| completions.iter().map(move |&completion| (child, set, completion)))
+                .collect();
+            cache.forget_if_full();
+            let scores = cache.families(&families, work.scorer, work.clock)?;
+            for (entry, scores) in known.values_mut().zip(scores.chunks(completions.len())) {
+                entry.score = scores.iter().map(|score| score / scores.len() as Score).sum();
+            }
+        }
+        Ok(())
     }
 
     /// Whether a set is worth keeping, by its log weight less that of its best subset, and less
@@ -72,12 +123,16 @@ impl Pool {
     ) -> Option<Find> {
         let (known, size) = (&self.nodes[usize::from(child)], parents.len());
         let mut lead = nearest_lead;
-        for positions in (0..(1usize << size) - 1).rev() {
-            let Some(subset) = known.get(&parents.select(positions)) else { continue };
-            let subset_size = positions.count_ones() as usize;
-            let over_subset = target.log_weight(size, score) - target.log_weight(subset_size, subset.score);
+        // Of a large set's many subsets, the nearest and the smallest nearly always hold the best.
+        let is_telling =
+            |positions: &usize| size <= 4 || positions.count_ones() <= 1 || positions.count_ones() as usize + 1 == size;
+        for positions in (0..(1usize << size) - 1).rev().filter(is_telling) {
+            let subset = parents.select(positions);
+            let Some(entry) = known.get(&subset) else { continue };
+            let over_subset =
+                target.log_weight(child, &parents, score) - target.log_weight(child, &subset, entry.score);
             lead = lead.min(over_subset);
-            if subset_size + 1 == size {
+            if subset.len() + 1 == size {
                 nearest_lead = nearest_lead.min(over_subset);
             }
             if !self.is_worthwhile(lead, nearest_lead) {

@@ -1,24 +1,31 @@
-//! The exact posterior, by listing every DAG. It shares no prior or cap code with the sampler.
+//! The exact posterior, by listing every DAG and every completion. It shares no prior, cap or
+//! imputation code with the sampler.
 
 use crate::clock::Clock;
 use crate::dag::{Dag, Var, VarSet};
 use crate::mcmc::Event;
-use crate::score::{Cache, CpuScorer, Statistic, nats};
+use crate::score::{Cache, Score, Statistic, host_scorer, nats};
 use crate::structure::events::Feature;
 use crate::structure::{Model, Prior};
-use crate::table::Table;
+use crate::table::{Cells, Table};
 use itertools::Itertools;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-pub fn family_scores(table: &Arc<Table>, model: &Model) -> Cache {
-    let mut cache = Cache::new(Statistic::Bdeu { ess: model.ess }, table.rows());
-    let sets = table.vars().powerset().map(VarSet::from_iter).collect();
-    cache.fill(sets, &mut CpuScorer::new(Arc::clone(table), None), &Clock::start(None)).unwrap();
-    cache
+/// A continuous gap is integrated over this many points, from −10 to 10.
+const GRID: usize = 101;
+
+pub fn family_scores(table: &Arc<Table>, ess: f64) -> HashMap<(Var, VarSet), Score> {
+    let of_child = |child: Var| {
+        table.vars().filter(move |&var| var != child).powerset().map(move |set| (child, VarSet::from_iter(set), None))
+    };
+    let families = table.vars().flat_map(of_child).collect_vec();
+    let mut cache = Cache::new(Arc::clone(table), Statistic::Likelihood { ess });
+    let scores = cache.families(&families, &mut *host_scorer(Arc::clone(table), None), &Clock::start(None)).unwrap();
+    families.into_iter().map(|(child, parents, _)| (child, parents)).zip(scores).collect()
 }
 
-pub fn all_dags(variables: usize) -> impl Iterator<Item = Dag> {
+fn all_dags(variables: usize) -> impl Iterator<Item = Dag> {
     let pairs: Vec<[Var; 2]> = (0..variables as Var).array_combinations().collect();
     let states = pairs.into_iter().map(|[a, b]| [None, Some((a, b)), Some((b, a))]).multi_cartesian_product();
     let graphs = states.map(move |arcs| {
@@ -29,25 +36,60 @@ pub fn all_dags(variables: usize) -> impl Iterator<Item = Dag> {
     graphs.filter(move |dag| dag.topological_order().len() == variables)
 }
 
+fn all_completions(table: &Table) -> Vec<Cells> {
+    let gaps = table.vars().flat_map(|var| table.gaps(var).iter().map(move |&row| (var, row as usize)));
+    gaps.fold(vec![table.values().clone()], |completions, (var, row)| {
+        let fill = |(mut cells, value): (Cells, usize)| {
+            if table.is_continuous() {
+                cells.reals_mut(var)[row] = 20.0 * value as f64 / (GRID - 1) as f64 - 10.0;
+            } else {
+                cells.codes_mut(var)[row] = value as u16;
+            }
+            cells
+        };
+        completions
+            .into_iter()
+            .cartesian_product(0..if table.is_continuous() { GRID } else { table.levels(var) })
+            .map(fill)
+            .collect()
+    })
+}
+
+fn log_prior(table: &Table, model: &Model, child: Var, parents: &VarSet) -> f64 {
+    let cells: usize = parents.iter().chain([child]).map(|var| table.levels(var)).product();
+    let is_over_cap = parents.len() > model.max_parents
+        || (parents.len() > 1 && model.max_cells.is_some_and(|cap| cells as u64 > cap));
+    if is_over_cap || model.knowledge.as_ref().is_some_and(|knowledge| !knowledge.permits(child, parents)) {
+        return f64::NEG_INFINITY;
+    }
+    let priced = model.knowledge.as_ref().map_or(&[][..], |knowledge| knowledge.priced(child));
+    let log_odds = priced.iter().filter(|price| parents.contains(price.0)).map(|price| price.1).collect_vec();
+    let alike = (1..table.variables() - priced.len()).combinations(parents.len() - log_odds.len()).count();
+    log_odds.iter().sum::<f64>() - if model.prior == Prior::Fair { (alike as f64).ln() } else { 0.0 }
+}
+
 pub fn exact_posterior(table: &Arc<Table>, model: &Model) -> BTreeMap<Event, f64> {
-    let scores = family_scores(table, model);
-    let log_weight = |(child, parents): (Var, &VarSet)| {
-        let cells: usize = parents.iter().chain([child]).map(|var| table.levels(var)).product();
-        let barred = parents.len() > model.max_parents
-            || (parents.len() > 1 && model.max_cells.is_some_and(|cap| cells as u64 > cap));
-        let alike =
-            if model.prior == Prior::Fair { (1..table.variables()).combinations(parents.len()).count() } else { 1 };
-        if barred { f64::NEG_INFINITY } else { nats(scores.family(child, parents)) - (alike as f64).ln() }
+    let scores = all_completions(table)
+        .into_iter()
+        .map(|cells| family_scores(&table.completed_by(cells).into(), model.ess))
+        .collect_vec();
+    let dags = all_dags(table.variables()).collect_vec();
+    let log_weights = |dag: &Dag| {
+        let log_prior: f64 = dag.families().map(|(child, parents)| log_prior(table, model, child, parents)).sum();
+        scores
+            .iter()
+            .map(|scores| log_prior + nats(dag.families().map(|(child, parents)| scores[&(child, *parents)]).sum()))
+            .collect_vec()
     };
-    let weighted: Vec<(f64, Dag)> =
-        all_dags(table.variables()).map(|dag| (dag.families().map(log_weight).sum(), dag)).collect();
-    let top = weighted.iter().map(|&(weight, _)| weight).fold(f64::MIN, f64::max);
-    let total: f64 = weighted.iter().map(|(weight, _)| (weight - top).exp()).sum();
+    let log_weights = dags.iter().map(log_weights).collect_vec();
+    let top = log_weights.iter().flatten().copied().fold(f64::MIN, f64::max);
+    let weights: Vec<f64> = log_weights.iter().map(|logs| logs.iter().map(|log| (log - top).exp()).sum()).collect();
+    let total: f64 = weights.iter().sum();
     let mut posterior = BTreeMap::new();
-    for (weight, dag) in &weighted {
+    for (weight, dag) in weights.iter().zip(&dags) {
         for (to, from) in dag.families().flat_map(|(to, parents)| parents.iter().map(move |from| (to, from))) {
             for feature in [Feature::Arc(from, to), Feature::Adjacency(from, to)] {
-                *posterior.entry(feature.into()).or_default() += (weight - top).exp() / total;
+                *posterior.entry(feature.into()).or_default() += weight / total;
             }
         }
     }

@@ -1,5 +1,7 @@
 mod batching;
 mod enumerate;
+mod harness;
+mod models;
 mod moves;
 
 use super::mix::Mix;
@@ -10,7 +12,7 @@ use crate::clock::Clock;
 use crate::mcmc::Ladder;
 use crate::score::Scorer;
 
-const MODEL: Model = Model { ess: 1.0, prior: Prior::Fair, max_parents: 8, max_cells: None };
+const MODEL: Model = Model { ess: 1.0, prior: Prior::Fair, max_parents: 8, max_cells: None, knowledge: None };
 
 fn with_sampler<T: Send>(
     target: &Target,

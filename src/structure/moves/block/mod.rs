@@ -14,7 +14,7 @@ pub use weights::Weights;
 pub use wide::LANES;
 
 use crate::dag::{Dag, Var, VarSet};
-use crate::mcmc::Rate;
+
 use crate::structure::chain::Chain;
 use crate::structure::tables::{Slot, Tables};
 use fearless_simd::{Level, dispatch, prelude::*, u16x8};
@@ -39,6 +39,7 @@ pub struct BlockMove {
     /// One band's weights by class; all zero between bands.
     band_sums: Box<[PerLane; BAND_SUMS]>,
     layers: Layers,
+    changes: [Vec<(Var, Slot)>; LANES],
 }
 
 impl Default for BlockMove {
@@ -51,6 +52,7 @@ impl Default for BlockMove {
             classes: Default::default(),
             band_sums: Box::new([PerLane::default(); BAND_SUMS]),
             layers: Layers::default(),
+            changes: Default::default(),
         }
     }
 }
@@ -85,8 +87,9 @@ impl Menu<'_> {
 }
 
 impl BlockMove {
-    /// Moves each of at most [`LANES`] chains. The block must be chosen without looking at them.
-    pub fn step(&mut self, block: &VarSet, chains: &mut [&mut Chain], menu: Menu, rate: &mut Rate) {
+    /// Draws the changes for each of at most [`LANES`] chains. The block must be chosen without
+    /// looking at them.
+    pub fn draw(&mut self, block: &VarSet, chains: &mut [&mut Chain], menu: Menu) -> &[Vec<(Var, Slot)>] {
         dispatch!(self.level, _ => for (lane, chain) in chains.iter().enumerate() {
             self.mark_descendants(block, lane, chain.dag());
         });
@@ -99,8 +102,11 @@ impl BlockMove {
         }
         dispatch!(self.level, simd => self.layers.solve(simd));
         dispatch!(self.level, _ => for (lane, chain) in chains.iter_mut().enumerate() {
-            rate.record(self.redraw(block, lane, chain, menu).unwrap_or(false));
+            if self.redraw(block, lane, chain, menu).is_none() {
+                self.changes[lane].clear();
+            }
         });
+        &self.changes[..chains.len()]
     }
 
     #[inline(always)]
@@ -162,27 +168,18 @@ impl BlockMove {
         }
     }
 
-    /// Returns whether the graph changed, or `None` if rounding left nothing to draw.
+    /// `None` if rounding left nothing to draw.
     #[inline(always)]
-    fn redraw(&mut self, block: &VarSet, lane: usize, chain: &mut Chain, menu: Menu) -> Option<bool> {
+    fn redraw(&mut self, block: &VarSet, lane: usize, chain: &mut Chain, menu: Menu) -> Option<()> {
+        self.changes[lane].clear();
         let fits = self.layers.draw(lane, &mut chain.rng)?;
-        let mut slots = [None; MOST_NODES];
         for (node, var) in block.iter().enumerate() {
-            if menu.slot(chain, var).is_some() {
-                slots[node] = Some(self.draw_set(lane, node, var, fits[node], menu, chain.rng.random())?);
+            if let Some(old) = menu.slot(chain, var) {
+                let new = self.draw_set(lane, node, var, fits[node], menu, chain.rng.random())?;
+                self.changes[lane].extend((new != old).then_some((var, new)));
             }
         }
-        let mut changed = false;
-        for (var, new) in block.iter().zip(slots) {
-            if let (Some(old), Some(new)) = (chain.slot(var), new)
-                && old != new
-            {
-                chain.log_likelihood += menu.tables.of(var).score(new) - menu.tables.of(var).score(old);
-                chain.place(var, new, menu.tables);
-                changed = true;
-            }
-        }
-        Some(changed)
+        Some(())
     }
 
     #[inline(always)]

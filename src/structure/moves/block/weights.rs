@@ -12,8 +12,8 @@ use rayon::prelude::*;
 use std::f64::consts::LOG2_E;
 use std::ops::Range;
 
-/// With the prior's 120 nats at most, this stays within f64's 708.
-const BAND_NATS: f64 = 560.0;
+/// With the prior's 320 nats at most, this stays within f64's 708.
+const BAND_NATS: f64 = 380.0;
 
 pub(super) struct Band {
     pub slots: Range<usize>,
@@ -32,7 +32,14 @@ impl Weights {
     /// Lanes past the end of `heats` repeat the last.
     pub fn new(target: &Target, tables: &Tables, heats: &[f64]) -> Self {
         let heats = std::array::from_fn(|lane| heats[lane.min(heats.len() - 1)]);
-        Self(target.table.vars().into_par_iter().map(|var| NodeWeights::new(target, tables.of(var), heats)).collect())
+        Self(
+            target
+                .table
+                .vars()
+                .into_par_iter()
+                .map(|var| NodeWeights::new(target, var, tables.of(var), heats))
+                .collect(),
+        )
     }
 
     #[inline(always)]
@@ -42,7 +49,7 @@ impl Weights {
 }
 
 impl NodeWeights {
-    fn new(target: &Target, table: &NodeTable, heats: [f64; LANES]) -> Self {
+    fn new(target: &Target, child: Var, table: &NodeTable, heats: [f64; LANES]) -> Self {
         let (mut plain, mut bands) = (Vec::with_capacity(table.sets().len()), Vec::<Band>::new());
         let mut band_top = f64::INFINITY;
         for (slot, set) in table.sets().iter().enumerate() {
@@ -56,8 +63,8 @@ impl NodeWeights {
             }
             let band = bands.last_mut().expect("the first set starts a band");
             band.slots.end += 1;
-            let power =
-                |lane: usize| (heats[lane] * score + target.log_prior(set.len())) * LOG2_E - band.exponents.0[lane];
+            let log_prior = target.log_prior(child, set);
+            let power = |lane: usize| (heats[lane] * score + log_prior) * LOG2_E - band.exponents.0[lane];
             plain.push(PerLane(std::array::from_fn(|lane| libm::exp2(power(lane)))));
         }
         Self { plain, bands }

@@ -1,0 +1,45 @@
+//! Gibbs steps on categorical gaps.
+
+use super::counts::{Family, draw_index};
+use super::{families_of, families_with_gaps};
+use crate::dag::Dag;
+use crate::mcmc::{Stream, accept};
+use crate::table::{Cells, Code, Table};
+
+pub fn redraw(table: &Table, ess: f64, dag: &Dag, cells: &mut Cells, heat: f64, rng: &mut Stream) {
+    let mut families =
+        families_with_gaps(table, dag, |child| Family::new(table, ess, child, *dag.parents(child), cells));
+    for &var in table.with_gaps() {
+        // Each family with the variable's stride, and the row's cell were the variable at level 0.
+        let touched =
+            families_of(&mut families, dag, var).into_iter().map(|family| (family.stride(table, var), family, None));
+        let mut touched: Vec<(u32, &mut Family, Option<u32>)> = touched.collect();
+        let (codes, mut weights) = (cells.codes_mut(var), vec![0.0; table.levels(var)]);
+        for &row in table.gaps(var) {
+            let old = usize::from(codes[row as usize]);
+            weights.fill(1.0);
+            for (stride, family, origin) in &mut touched {
+                *origin = family.remove(row).map(|cell| cell - old as u32 * *stride);
+                let Some(origin) = *origin else { continue };
+                (0..)
+                    .zip(&mut weights)
+                    .for_each(|(level, weight)| *weight *= family.predictive(origin + level * *stride));
+                // Hundreds of children would otherwise take every weight below f64's range.
+                if weights[old] < 1e-100 {
+                    let scale = 1.0 / weights.iter().sum::<f64>();
+                    weights.iter_mut().for_each(|weight| *weight *= scale);
+                }
+            }
+            // A heated chain takes the draw as a proposal, which spares it a power of each weight.
+            let drawn = draw_index(&weights, weights.iter().sum(), rng);
+            let stays = heat < 1.0
+                && weights[drawn] > weights[old]
+                && !accept((heat - 1.0) * libm::log(weights[drawn] / weights[old]), rng);
+            let new = if stays { old } else { drawn };
+            codes[row as usize] = new as Code;
+            for (stride, family, origin) in &mut touched {
+                origin.inspect(|origin| family.add(row, origin + new as u32 * *stride));
+            }
+        }
+    }
+}

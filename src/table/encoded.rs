@@ -1,0 +1,191 @@
+//! The table as the scorers and samplers see it.
+
+use super::{MOST_COLUMNS, MOST_LEVELS, MOST_ROWS};
+use crate::dag::{Var, VarSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// A level's position in its column.
+pub type Code = u16;
+
+/// One column on its way into a table. It has either `codes` or `reals`.
+#[derive(Clone, Debug, Default)]
+pub struct Variable {
+    pub name: String,
+    /// 1 for a continuous variable, which so adds no cells to a count table.
+    pub levels: usize,
+    pub codes: Vec<Code>,
+    pub reals: Vec<f64>,
+    /// The rows whose value is only a first guess, ascending.
+    pub gaps: Vec<u32>,
+    /// The rows where an experiment set the value, ascending.
+    pub set_by_hand: Vec<u32>,
+}
+
+/// A value for every cell. Clones share each column until one of them changes it.
+#[derive(Clone, Debug)]
+pub struct Cells {
+    codes: Vec<Arc<Vec<Code>>>,
+    reals: Vec<Arc<Vec<f64>>>,
+}
+
+impl Cells {
+    #[inline]
+    pub fn codes(&self, var: Var) -> &[Code] {
+        &self.codes[usize::from(var)]
+    }
+
+    #[inline]
+    pub fn reals(&self, var: Var) -> &[f64] {
+        &self.reals[usize::from(var)]
+    }
+
+    pub fn codes_mut(&mut self, var: Var) -> &mut [Code] {
+        Arc::make_mut(&mut self.codes[usize::from(var)]).as_mut_slice()
+    }
+
+    pub fn reals_mut(&mut self, var: Var) -> &mut [f64] {
+        Arc::make_mut(&mut self.reals[usize::from(var)]).as_mut_slice()
+    }
+}
+
+/// The columns that are modelled: all categorical, or all continuous.
+#[derive(Clone, Debug)]
+pub struct Table {
+    /// Their values have moved to `cells`.
+    variables: Arc<[Variable]>,
+    levels: Vec<u16>,
+    rows: usize,
+    cells: Cells,
+    with_gaps: Vec<Var>,
+}
+
+impl Table {
+    /// # Panics
+    /// If there are no variables, or they differ in length or kind, or something is out of range.
+    pub fn new(mut variables: Vec<Variable>) -> Self {
+        let lengths = |variable: &Variable| (variable.codes.len(), variable.reals.len());
+        let rows = variables[0].codes.len() + variables[0].reals.len();
+        assert!(variables.len() <= MOST_COLUMNS && (1..=MOST_ROWS).contains(&rows));
+        for variable in &variables {
+            assert!(lengths(variable) == lengths(&variables[0]) && variable.levels <= MOST_LEVELS);
+            assert!(usize::from(variable.codes.iter().copied().fold(0, Code::max)) < variable.levels);
+        }
+        let take = |variable: &mut Variable| {
+            (std::mem::take(&mut variable.codes).into(), std::mem::take(&mut variable.reals).into())
+        };
+        let (codes, reals) = variables.iter_mut().map(take).unzip();
+        Self {
+            levels: variables.iter().map(|variable| variable.levels as u16).collect(),
+            with_gaps: (0..)
+                .zip(&variables)
+                .filter(|(_, variable)| !variable.gaps.is_empty())
+                .map(|(var, _)| var)
+                .collect(),
+            variables: variables.into(),
+            rows,
+            cells: Cells { codes, reals },
+        }
+    }
+
+    /// The same table with other guesses in its gaps.
+    #[must_use]
+    pub fn completed_by(&self, cells: Cells) -> Self {
+        Self { cells, ..self.clone() }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn variables(&self) -> usize {
+        self.variables.len()
+    }
+
+    pub fn vars(&self) -> Range<Var> {
+        0..self.variables.len() as Var
+    }
+
+    pub fn is_continuous(&self) -> bool {
+        !self.cells.reals(0).is_empty()
+    }
+
+    pub fn name(&self, var: Var) -> &str {
+        &self.variables[usize::from(var)].name
+    }
+
+    #[inline]
+    pub fn levels(&self, var: Var) -> usize {
+        self.levels[usize::from(var)].into()
+    }
+
+    pub fn values(&self) -> &Cells {
+        &self.cells
+    }
+
+    pub fn codes(&self, var: Var) -> &[Code] {
+        self.cells.codes(var)
+    }
+
+    #[inline]
+    pub fn gaps(&self, var: Var) -> &[u32] {
+        &self.variables[usize::from(var)].gaps
+    }
+
+    pub fn with_gaps(&self) -> &[Var] {
+        &self.with_gaps
+    }
+
+    #[inline]
+    pub fn has_gaps(&self) -> bool {
+        !self.with_gaps.is_empty()
+    }
+
+    #[inline]
+    pub fn set_by_hand(&self, var: Var) -> &[u32] {
+        &self.variables[usize::from(var)].set_by_hand
+    }
+
+    /// The size of a set's count table.
+    #[inline]
+    pub fn cells(&self, set: &VarSet) -> u64 {
+        set.iter().fold(1, |cells, var| cells.saturating_mul(self.levels(var) as u64))
+    }
+}
+
+#[cfg(test)]
+impl Variable {
+    /// Each column copies the one before it with probability `copying`, and is otherwise uniform.
+    pub fn random(levels: &[usize], rows: usize, copying: f64, seed: u64) -> Vec<Self> {
+        use rand::RngExt;
+        let mut rng = crate::mcmc::stream(seed, 0);
+        let mut codes = vec![0; rows];
+        let variable = |(index, &levels): (usize, &usize)| {
+            for code in &mut codes {
+                let copies = index > 0 && rng.random_bool(copying);
+                *code = if copies { *code % levels as Code } else { rng.random_range(0..levels as Code) };
+            }
+            Self { name: format!("v{index}"), levels, codes: codes.clone(), ..Self::default() }
+        };
+        levels.iter().enumerate().map(variable).collect()
+    }
+
+    /// Each column is `slope` times the one before it, plus noise.
+    pub fn random_reals(variables: usize, rows: usize, slope: f64, seed: u64) -> Vec<Self> {
+        use rand::RngExt;
+        let mut rng = crate::mcmc::stream(seed, 0);
+        let mut reals = vec![0.0; rows];
+        let variable = |index: usize| {
+            reals.iter_mut().for_each(|real| *real = slope * *real + rng.random_range(-1.5..1.5));
+            Self { name: format!("v{index}"), levels: 1, reals: reals.clone(), ..Self::default() }
+        };
+        (0..variables).map(variable).collect()
+    }
+}
+
+#[cfg(test)]
+impl Table {
+    pub fn random(levels: &[usize], rows: usize, copying: f64, seed: u64) -> Arc<Self> {
+        Self::new(Variable::random(levels, rows, copying, seed)).into()
+    }
+}
