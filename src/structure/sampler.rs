@@ -17,7 +17,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use std::sync::Arc;
 
-const EPOCHS_OF_AN_EASY_JOB: usize = 2;
+const EPOCHS_OF_AN_EASY_JOB: usize = 3;
 
 /// The first guesses in the gaps blur every link, so this many epochs search for parents afresh.
 const EPOCHS_WITH_NEW_SEARCH: usize = 2;

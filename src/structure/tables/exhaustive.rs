@@ -25,17 +25,22 @@ fn choose(from: usize, size: usize) -> usize {
     (0..size).fold(1, |ways, taken| ways.saturating_mul(from.saturating_sub(taken)) / (taken + 1))
 }
 
-fn rank(set: &VarSet) -> usize {
-    rank_from(set, 1)
-}
+/// C(variable, place) for every variable, since ranks are needed for every find.
+struct Ranks(Vec<[usize; VarSet::CAPACITY + 1]>);
 
-/// The rank of `set` with the variable 0 added, which the other lesser variables follow.
-fn rank_of_fan(base: &VarSet) -> usize {
-    rank_from(base, 2)
-}
+impl Ranks {
+    fn of_set(&self, set: &VarSet) -> usize {
+        self.sum(set, 1)
+    }
 
-fn rank_from(set: &VarSet, first_place: usize) -> usize {
-    set.iter().zip(first_place..).map(|(var, place)| choose(var.into(), place)).sum()
+    /// The rank of `base` with the variable 0 added, which the other lesser variables follow.
+    fn of_fan(&self, base: &VarSet) -> usize {
+        self.sum(base, 2)
+    }
+
+    fn sum(&self, set: &VarSet, first_place: usize) -> usize {
+        set.iter().zip(first_place..).map(|(var, place)| self.0[usize::from(var)][place]).sum()
+    }
 }
 
 pub fn affordable_parents(target: &Target) -> usize {
@@ -60,6 +65,7 @@ pub struct Sweep<'a> {
     target: &'a Target,
     /// All plain children have this one's prior. The others are searched for apart.
     plain_child: Option<Var>,
+    ranks: Ranks,
     /// T by size and rank. Sets that the cell cap rules out hold 0, and are never read.
     scores: Vec<Vec<Score>>,
 }
@@ -68,6 +74,7 @@ impl<'a> Sweep<'a> {
     pub fn new(target: &'a Target) -> Self {
         Self {
             target,
+            ranks: Ranks((0..target.variables()).map(|var| std::array::from_fn(|place| choose(var, place))).collect()),
             plain_child: target.table.vars().find(|&child| target.is_plain(child)),
             scores: vec![vec![of_empty_set(&target.table, target.statistic(), Rows::ALL)]],
         }
@@ -89,7 +96,7 @@ impl<'a> Sweep<'a> {
             .filter(|fan| !fan.extras.is_empty())
             .peekable();
         let batches = std::iter::from_fn(|| {
-            let done = rank_of_fan(&fans.peek()?.base) as f64 / total as f64;
+            let done = self.ranks.of_fan(&fans.peek()?.base) as f64 / total as f64;
             let (mut batch, mut sets) = (Vec::new(), 0);
             while let Some(fan) = fans.next_if(|_| sets < sets_per_batch(table)) {
                 sets += fan.extras.len();
@@ -108,7 +115,7 @@ impl<'a> Sweep<'a> {
             );
             if !kept.is_empty() {
                 for (fan, scores) in fans.iter().zip(scores) {
-                    kept[rank_of_fan(&fan.base)..][..scores.len()].copy_from_slice(scores);
+                    kept[self.ranks.of_fan(&fan.base)..][..scores.len()].copy_from_slice(scores);
                 }
             }
         })?;
@@ -117,7 +124,7 @@ impl<'a> Sweep<'a> {
     }
 
     fn score_of(&self, set: &VarSet) -> Score {
-        self.scores[set.len()][rank(set)]
+        self.scores[set.len()][self.ranks.of_set(set)]
     }
 
     /// The good families among the sets of one fan.
@@ -132,7 +139,7 @@ impl<'a> Sweep<'a> {
             let others = base.without(member);
             let offset = self.score_of(&others) - self.score_of(base);
             for ((strongest, with), without) in
-                strongest.iter_mut().zip(scores).zip(&self.scores[parents][rank_of_fan(&others)..])
+                strongest.iter_mut().zip(scores).zip(&self.scores[parents][self.ranks.of_fan(&others)..])
             {
                 *strongest = (with - without + offset).max(*strongest);
             }
