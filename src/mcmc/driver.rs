@@ -133,7 +133,7 @@ impl<S: Sampler> Driver<'_, S> {
     /// than before, the chains have met something that burn-in did not, and the sample becomes one more epoch.
     fn review(&mut self, size: f64) -> Result<()> {
         let earlier = self.earlier_size.replace(size);
-        if earlier.is_some_and(|earlier| size < earlier.clamp(LEAST_EFFECTIVE_SIZE / 4.0, LEAST_EFFECTIVE_SIZE)) {
+        if earlier.is_some_and(|earlier| size < earlier.clamp(LEAST_EFFECTIVE_SIZE / 2.0, LEAST_EFFECTIVE_SIZE)) {
             (self.burn_in_sweeps, self.earlier_size) = (None, None);
             self.end_epoch()?;
         }
@@ -155,7 +155,8 @@ impl<S: Sampler> Driver<'_, S> {
     fn finish(mut self, stop: Stop) -> Chains {
         let trusted = self.burn_in_sweeps.is_some() && self.history.len() >= BATCHES;
         let unfinished = self.sampler.take_batches();
-        if unfinished[0].draws > 0 {
+        // A cut in mid-sweep can leave the populations with unequal draws, which the errors assume away.
+        if unfinished.iter().all(|batch| batch.draws > 0 && batch.draws == unfinished[0].draws) {
             self.history.push(unfinished);
         }
         let latest = (self.history.len() >= 2).then(|| Estimates::new(&self.history));

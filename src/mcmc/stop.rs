@@ -9,9 +9,9 @@ const Z: f64 = 3.0;
 /// The chance that some probability is off by more than the precision.
 const MISS_CHANCE: f64 = 0.05;
 
-/// For each population and event. A rare mode that was entered once or twice falls short of it,
-/// however small its error looks.
-pub(super) const LEAST_EFFECTIVE_SIZE: f64 = 100.0;
+/// For each population and event. A rare mode that four populations entered once passes only if
+/// it took under 0.005 of the draws; at 95% confidence its true share is then within 0.02 of that.
+pub(super) const LEAST_EFFECTIVE_SIZE: f64 = 50.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct StopRule {
