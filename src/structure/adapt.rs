@@ -23,6 +23,7 @@ const COMMON_SHARE: f64 = 0.003;
 
 /// About what 40 rare rows among 2,000 cost.
 const LITTLE_LEFT_NATS: f64 = 200.0;
+const NOTHING_LEFT_NATS: f64 = 20.0;
 
 impl Visits {
     pub fn note(&mut self, child: Var, parents: VarSet) {
@@ -64,6 +65,16 @@ impl Shares {
         Ok(())
     }
 
+    /// The nodes that their usual parents all but determine. More parents can gain them nothing,
+    /// so they wander widely, which is dear to score, and are never held for long.
+    pub fn determined(&self, tables: &Tables) -> Vec<Var> {
+        let nodes = self.0.chunk_by(|a, b| a.0 == b.0);
+        nodes
+            .filter(|families| unexplained(families, tables) < NOTHING_LEFT_NATS)
+            .map(|families| families[0].0)
+            .collect()
+    }
+
     /// The nodes that large parent sets can trap: those seen in one, and those with so little
     /// left to explain that a few chance parents might explain it all.
     pub fn walkers(&self, target: &Target, tables: &Tables) -> Vec<Var> {
@@ -72,10 +83,7 @@ impl Shares {
             let deep = families
                 .iter()
                 .filter(|(_, parents, _)| parents.len() >= DEEP_PARENTS && table.find(parents).is_none());
-            let usual =
-                families.iter().max_by(|a, b| a.2.total_cmp(&b.2)).and_then(|(_, parents, _)| table.find(parents));
-            deep.map(|family| family.2).sum::<f64>() > COMMON_SHARE
-                || usual.is_some_and(|slot| -nats(table.score(slot)) < LITTLE_LEFT_NATS)
+            deep.map(|family| family.2).sum::<f64>() > COMMON_SHARE || unexplained(families, tables) < LITTLE_LEFT_NATS
         };
         let nodes = self.0.chunk_by(|a, b| a.0 == b.0);
         let fewest_cells: u64 =
@@ -89,4 +97,11 @@ impl Shares {
             .map(|families| families[0].0)
             .collect()
     }
+}
+
+/// The nats that one node's most common parent set leaves unexplained.
+fn unexplained(families: &[(Var, VarSet, f64)], tables: &Tables) -> f64 {
+    let usual = families.iter().max_by(|a, b| a.2.total_cmp(&b.2));
+    let score = usual.and_then(|(child, parents, _)| Some(tables.of(*child).score(tables.of(*child).find(parents)?)));
+    score.map_or(f64::INFINITY, |score| -nats(score))
 }

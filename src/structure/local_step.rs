@@ -48,7 +48,9 @@ impl Queue {
         let walkers: Vec<Var> = mix.walkers.sample(rng, mix.walks).copied().collect();
         for (member, chain) in members.iter_mut().enumerate() {
             self.walks.extend(
-                walkers.iter().map(|&child| (member, Walk::new(chain, child, &walkers, heats[member], mix.walk_steps))),
+                walkers
+                    .iter()
+                    .map(|&child| (member, Walk::new(chain, child, &walkers, heats[member], mix.steps_of(child)))),
             );
         }
         let mut nodes: Vec<Var> = context.target.table.vars().filter(|var| !walkers.contains(var)).collect();

@@ -22,6 +22,8 @@ pub struct Mix {
     pub walks: usize,
     pub walkers: Vec<Var>,
     pub walk_steps: usize,
+    /// Walkers that take an eighth of the steps.
+    pub brief_walkers: Vec<Var>,
     /// After its local step, a sweep makes this many passes. Each ends with swaps and a draw.
     pub passes: usize,
     pub blocks_per_pass: usize,
@@ -45,11 +47,12 @@ impl Mix {
             walks: 0,
             walkers: Vec::new(),
             walk_steps: 0,
+            brief_walkers: Vec::new(),
             passes: 4,
             blocks_per_pass: (3 * variables).div_ceil(4 * block_size),
             block_size,
             slow_blocks_per_pass: 0,
-            core_share: 0.75,
+            core_share: 0.875,
             reversals_per_pass: variables / 2,
             refills: 0,
         }
@@ -98,14 +101,18 @@ impl Mix {
         (self.block_size + rng.random::<u32>().trailing_zeros() as usize).min(MOST_NODES).min(variables)
     }
 
+    pub fn steps_of(&self, walker: Var) -> usize {
+        self.walk_steps.div_ceil(if self.brief_walkers.contains(&walker) { 8 } else { 1 })
+    }
+
     /// Adds nodes to those that take turns to walk.
     #[must_use]
-    pub fn with_walkers(&self, more: Vec<Var>, target: &Target) -> Self {
+    pub fn with_walkers(&self, more: Vec<Var>, brief_walkers: Vec<Var>, target: &Target) -> Self {
         let walkers = self.walkers.iter().copied().merge(more).dedup().collect_vec();
         let walks = walkers.len().div_ceil(3).min(target.variables().div_ceil(10));
         // A walk's cost grows with the rows, and the traps that it frees a chain from get rarer.
         // With gaps, no score outlasts a sweep.
-        let walk_steps = (if target.table.has_gaps() { 8 } else { 64 } * 4000 / target.table.rows().max(4000)).max(2);
-        Self { walkers, walks, walk_steps, ..self.clone() }
+        let walk_steps = (if target.table.has_gaps() { 8 } else { 128 } * 2000 / target.table.rows().max(2000)).max(2);
+        Self { walkers, walks, walk_steps, brief_walkers, ..self.clone() }
     }
 }

@@ -154,7 +154,9 @@ impl Sampler for NetworkSampler<'_> {
         self.epochs += 1;
         let visits = self.populations.iter_mut().map(|population| std::mem::take(&mut population.visits));
         let shares = Shares::new(self.target.variables(), visits);
-        let mix = self.kernel.mix.with_walkers(shares.walkers(self.target, &self.kernel.tables), self.target);
+        let tables = &self.kernel.tables;
+        let mix =
+            self.kernel.mix.with_walkers(shares.walkers(self.target, tables), shares.determined(tables), self.target);
         let mix = if self.epochs > EPOCHS_OF_AN_EASY_JOB { mix.with_slow_blocks() } else { mix };
         if self.target.table.has_gaps() {
             self.teach_pool_with_gaps(&shares)?;

@@ -15,6 +15,7 @@ const STRIP: usize = 1024;
 /// Neighbouring rows add to different copies of a small table, so that they need not wait for
 /// one another when they fall in the same cell.
 const COPIES: usize = 4;
+const MOST_COPIED_CELLS: usize = 2048;
 
 /// Past this many cells a row, sorting the rows beats clearing and reading a table.
 const DENSE_CELLS_PER_ROW: u64 = 8;
@@ -65,7 +66,7 @@ impl<'a> Set<'a> {
     }
 
     fn count(&self, level: Level, cells: usize, rows: Range<usize>, counts: &mut Vec<u32>) {
-        if cells * COPIES <= rows.len() {
+        if cells <= rows.len().min(MOST_COPIED_CELLS) {
             dispatch!(level, _ => self.count_in_copies::<COPIES>(cells, rows, counts));
         } else {
             dispatch!(level, _ => self.count_in_copies::<1>(cells, rows, counts));
