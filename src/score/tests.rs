@@ -59,6 +59,24 @@ fn the_cpu_matches_the_definition() {
 }
 
 #[test]
+fn repeated_rows_score_as_if_each_were_counted() {
+    let mut rng = crate::mcmc::stream(1, 0);
+    let picks = (0..20_011).map(|_| (rng.random::<f64>().powi(6) * 700.0) as usize).collect_vec();
+    let mut variables = Variable::random(&LEVELS, 700, 0.6, 1);
+    variables.iter_mut().for_each(|variable| variable.codes = picks.iter().map(|&row| variable.codes[row]).collect());
+    let table = Arc::new(Table::new(variables.clone()));
+    // A gap keeps a table from being collapsed, and its first guess counts as any other value.
+    variables[0].gaps = vec![0];
+    let fans = random_fans(&table, 200, 1);
+    let expected = CpuScorer::new(Table::new(variables).into(), None).score(BDEU, &fans).unwrap();
+    for shards in [1, 7] {
+        let mut scorer = CpuScorer::new(Arc::clone(&table), Some(shards));
+        assert!(scorer.counted_rows() < 3000);
+        assert_eq!(scorer.score(BDEU, &fans).unwrap(), expected);
+    }
+}
+
+#[test]
 fn instruction_sets_and_shards_give_the_same_bits() {
     let table = Table::random(&LEVELS, 5003, 0.7, 2);
     let fans = random_fans(&table, 200, 3);

@@ -1,5 +1,6 @@
 //! The CPU twin of the shaders: threads over fans, and SIMD chosen at run time within each.
 
+mod distinct;
 mod partition;
 mod planes;
 mod rows;
@@ -8,6 +9,7 @@ use super::terms::Terms;
 use super::{Fan, MAX_CELLS, Score, Scorer, Statistic, Usage, set_count};
 use crate::error::Result;
 use crate::table::{Cells, Table};
+use distinct::Multiplicities;
 use fearless_simd::Level;
 use planes::Planes;
 use rayon::prelude::*;
@@ -26,7 +28,9 @@ struct Scratch {
 }
 
 pub struct CpuScorer {
+    /// With repeated rows collapsed, where that pays.
     table: Arc<Table>,
+    multiplicities: Multiplicities,
     completions: Vec<Cells>,
     planes: Planes,
     terms: Terms,
@@ -39,10 +43,14 @@ pub struct CpuScorer {
 impl CpuScorer {
     /// A set that is counted row by row is counted in `shards` parts, which are then added.
     pub fn new(table: Arc<Table>, shards: Option<usize>) -> Self {
+        let terms = Terms::new(&table);
+        let (table, multiplicities) = distinct::collapse(&table)
+            .map_or((table, Multiplicities::default()), |(table, counts)| (table.into(), counts));
         Self {
             completions: Vec::new(),
             planes: Planes::new(&table),
-            terms: Terms::new(&table),
+            terms,
+            multiplicities,
             level: Level::new(),
             shards: shards.unwrap_or(1),
             spare: Mutex::default(),
@@ -54,6 +62,11 @@ impl CpuScorer {
     #[cfg(test)]
     pub(super) fn with_level(self, level: Level) -> Self {
         Self { level, ..self }
+    }
+
+    #[cfg(test)]
+    pub(super) fn counted_rows(&self) -> usize {
+        self.table.rows()
     }
 
     fn score_task(&self, fans: &[Fan]) -> Vec<Score> {
@@ -76,7 +89,8 @@ impl CpuScorer {
             && self.planes.can_split_by(&fan.base, base_cells);
         if by_planes {
             scratch.planes.use_rows(&self.table, fan.rows);
-            self.planes.score(self.level, fan, base_cells, &self.terms, &mut scratch.planes, scores);
+            let job = planes::Job { fan, base_cells, terms: &self.terms, multiplicities: &self.multiplicities };
+            self.planes.score(self.level, job, &mut scratch.planes, scores);
             if self.planes.covers_every_column() {
                 return;
             }
@@ -84,7 +98,8 @@ impl CpuScorer {
         for (extra, score) in fan.extras.clone().zip(scores) {
             let cells = base_cells.saturating_mul(self.table.levels(extra) as u64);
             if cells <= MAX_CELLS && !(by_planes && self.planes.covers(extra)) {
-                let set = rows::Set::new(&self.table, fan.rows.cells(&self.table, &self.completions), fan, extra);
+                let values = fan.rows.cells(&self.table, &self.completions);
+                let set = rows::Set::new(&self.table, values, &self.multiplicities, fan, extra);
                 *score = set.score(self.level, self.shards, self.terms.row(cells), &mut scratch.counts);
             }
         }

@@ -1,5 +1,6 @@
 //! Scores a whole fan by popcounts, with one SIMD lane for each level of each extra.
 
+use super::distinct::Multiplicities;
 use super::partition::{Partition, Piece, WORD};
 use crate::dag::{Var, VarSet};
 use crate::score::terms::{TermRow, Terms};
@@ -40,6 +41,14 @@ pub struct Planes {
     columns: Vec<Vec<u32>>,
     tiles: Vec<Tile>,
     covers_every_column: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub fan: &'a Fan,
+    pub base_cells: u64,
+    pub terms: &'a Terms,
+    pub multiplicities: &'a Multiplicities,
 }
 
 #[derive(Default)]
@@ -97,25 +106,20 @@ impl Planes {
     }
 
     /// Fills in the scores of the extras that have planes.
-    pub fn score(
-        &self,
-        level: Level,
-        fan: &Fan,
-        base_cells: u64,
-        terms: &Terms,
-        scratch: &mut Scratch,
-        scores: &mut [Score],
-    ) {
-        dispatch!(level, simd => self.score_with(simd, fan, base_cells, terms, scratch, scores));
+    pub fn score(&self, level: Level, job: Job, scratch: &mut Scratch, scores: &mut [Score]) {
+        if job.multiplicities.are_all_one() {
+            dispatch!(level, simd => self.score_with(simd, job, |_| 0, scratch, scores));
+        } else {
+            dispatch!(level, simd => self.score_with(simd, job, |word| job.multiplicities.shift(word), scratch, scores));
+        }
     }
 
     #[inline(always)]
     fn score_with<S: Simd>(
         &self,
         simd: S,
-        fan: &Fan,
-        base_cells: u64,
-        terms: &Terms,
+        Job { fan, base_cells, terms, .. }: Job,
+        shift: impl Fn(u32) -> u32 + Copy,
         scratch: &mut Scratch,
         scores: &mut [Score],
     ) {
@@ -124,7 +128,7 @@ impl Planes {
         let partition = &partitions[split_by.len()];
         totals.clear();
         for cell in partition.cells() {
-            totals.push(cell.iter().map(|piece| piece.mask.count_ones()).sum());
+            totals.push(cell.iter().map(|piece| piece.mask.count_ones() << shift(piece.word)).sum());
         }
         counts.resize(counts.len().max(totals.len()), [0; TILE_LANES]);
         let mut term_rows: [Option<TermRow>; 8] = [None; 8];
@@ -133,10 +137,10 @@ impl Planes {
             let members = &tile.members[from..tile.members.partition_point(|member| member.var < fan.extras.end)];
             let Some(last) = members.last() else { continue };
             match (last.first_lane + last.lanes).div_ceil(LANES) {
-                0 | 1 => tile.count::<S, 1>(simd, partition, counts),
-                2 => tile.count::<S, 2>(simd, partition, counts),
-                3 => tile.count::<S, 3>(simd, partition, counts),
-                _ => tile.count::<S, TILE_VECTORS>(simd, partition, counts),
+                0 | 1 => tile.count::<S, 1>(simd, partition, shift, counts),
+                2 => tile.count::<S, 2>(simd, partition, shift, counts),
+                3 => tile.count::<S, 3>(simd, partition, shift, counts),
+                _ => tile.count::<S, TILE_VECTORS>(simd, partition, shift, counts),
             }
             for member in members {
                 let look_up = || terms.row(base_cells * (member.lanes as u64 + 1));
@@ -206,13 +210,19 @@ impl Tile {
 
     /// Counts the first `N` vectors of lanes within each cell.
     #[inline(always)]
-    fn count<S: Simd, const N: usize>(&self, simd: S, partition: &Partition, counts: &mut [[u32; TILE_LANES]]) {
+    fn count<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        partition: &Partition,
+        shift: impl Fn(u32) -> u32,
+        counts: &mut [[u32; TILE_LANES]],
+    ) {
         for (cell, counts) in partition.cells().zip(counts) {
             let mut sums = [u32x16::splat(simd, 0); N];
             for &Piece { word, mask } in cell {
-                let mask = u32x16::splat(simd, mask);
+                let (mask, shift) = (u32x16::splat(simd, mask), shift(word));
                 for (sum, vector) in sums.iter_mut().zip(&self.masks[word as usize * self.width..][..N]) {
-                    *sum += (u32x16::load_array_ref(simd, &vector.0) & mask).count_ones();
+                    *sum += (u32x16::load_array_ref(simd, &vector.0) & mask).count_ones() << shift;
                 }
             }
             for (sum, counts) in sums.iter().zip(counts.as_chunks_mut::<LANES>().0) {

@@ -1,5 +1,7 @@
 //! Scores one set by finding each row's cell.
 
+use super::distinct::Multiplicities;
+use super::partition::WORD;
 use crate::dag::{Var, VarSet};
 use crate::score::terms::TermRow;
 use crate::score::{Fan, Score};
@@ -24,13 +26,14 @@ pub struct Set<'a> {
     /// Each column with its number of levels.
     columns: SmallVec<[(&'a [Code], u32); VarSet::CAPACITY + 1]>,
     rows: usize,
+    multiplicities: &'a Multiplicities,
     left_out: &'a [u32],
 }
 
 impl<'a> Set<'a> {
-    pub fn new(table: &'a Table, cells: &'a Cells, fan: &Fan, extra: Var) -> Self {
+    pub fn new(table: &'a Table, cells: &'a Cells, multiplicities: &'a Multiplicities, fan: &Fan, extra: Var) -> Self {
         let columns = fan.base.iter().chain([extra]).map(|var| (cells.codes(var), table.levels(var) as u32)).collect();
-        Self { columns, rows: table.rows(), left_out: fan.rows.left_out(table) }
+        Self { columns, rows: table.rows(), multiplicities, left_out: fan.rows.left_out(table) }
     }
 
     pub fn score(&self, level: Level, shards: usize, terms: TermRow, counts: &mut Vec<u32>) -> Score {
@@ -74,13 +77,16 @@ impl<'a> Set<'a> {
     }
 
     #[inline(always)]
-    fn count_in_copies<const N: usize>(&self, cells: usize, rows: Range<usize>, counts: &mut Vec<u32>) {
+    fn count_in_copies<const N: usize>(&self, cells: usize, mut rows: Range<usize>, counts: &mut Vec<u32>) {
         counts.clear();
         counts.resize(cells * N, 0);
         let (copies, _) = counts.as_chunks_mut::<N>();
         let mut buffer = [0u32; STRIP];
-        for start in rows.clone().step_by(STRIP) {
-            let strip = &mut buffer[..STRIP.min(rows.end - start)];
+        while !rows.is_empty() {
+            let (Range { start, end }, weight) =
+                self.multiplicities.first_run(rows.start..rows.end.min(rows.start + STRIP));
+            rows.start = end;
+            let strip = &mut buffer[..end - start];
             strip.fill(0);
             for &(codes, levels) in &self.columns {
                 for (cell, &code) in strip.iter_mut().zip(&codes[start..]) {
@@ -90,11 +96,11 @@ impl<'a> Set<'a> {
             let (groups, tail) = strip.as_chunks::<N>();
             for group in groups {
                 for (copy, &cell) in group.iter().enumerate() {
-                    copies[cell as usize][copy] += 1;
+                    copies[cell as usize][copy] += weight;
                 }
             }
             for &cell in tail {
-                copies[cell as usize][0] += 1;
+                copies[cell as usize][0] += weight;
             }
         }
         if N > 1 {
@@ -112,9 +118,14 @@ impl<'a> Set<'a> {
                 *cell = *cell * u64::from(levels) + u64::from(code);
             }
         }
+        // The low bits, which MAX_CELLS leaves free, carry each row's multiplicity through the sort.
+        for (row, cell) in cells.iter_mut().enumerate() {
+            *cell = *cell << u8::BITS | u64::from(self.multiplicities.shift((row / WORD) as u32));
+        }
         self.left_out.iter().for_each(|&row| cells[row as usize] = u64::MAX);
         cells.sort_unstable();
         cells.truncate(self.rows - self.left_out.len());
-        cells.chunk_by(|a, b| a == b).map(|run| terms.get(run.len() as u32)).sum()
+        let runs = cells.chunk_by(|a, b| a >> u8::BITS == b >> u8::BITS);
+        runs.map(|run| terms.get(run.iter().map(|&cell| 1 << cell as u8).sum())).sum()
     }
 }
