@@ -45,7 +45,7 @@ fn moves(criterion: &mut Criterion) {
         };
         let mut sampler =
             NetworkSampler::new(&target, work, 1, 4, Ladder::new(8, 0), Mix::mostly(kind, table.variables())).unwrap();
-        criterion.bench_function(&format!("moves/{kind:?}"), |bencher| bencher.iter(|| sampler.sweep().unwrap()));
+        criterion.bench_function(&format!("moves/{kind:?}"), |bencher| bencher.iter(|| sampler.sweep(1).unwrap()));
     }
 }
 

@@ -1,5 +1,6 @@
 //! Measures the GPU against the CPU on rows drawn from ALARM, within a fixed time.
 
+use crate::checkpoint::Checkpoint;
 use crate::clock::Clock;
 use crate::dag::{Network, Simulator, Var};
 use crate::error::{Error, Result};
@@ -182,6 +183,7 @@ impl Bench {
                     Arc::clone(table),
                     &settings,
                     Work { scorer: &mut *side.scorer(table)?, clock, progress: &|_| {} },
+                    &mut Checkpoint::default(),
                 )
             };
             match side.threads.install(run)?.1.filter(|posterior| posterior.converged) {

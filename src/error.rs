@@ -11,6 +11,8 @@ pub enum Error {
     Input(String),
     #[error("the GPU failed: {0}")]
     Device(String),
+    #[error("cannot write {}: {source}. What was there is unchanged. Make room on the disk, then repeat the command with --resume", path.display())]
+    Unwritten { path: std::path::PathBuf, source: std::io::Error },
     #[error("{action}: {source}")]
     Io { action: String, source: std::io::Error },
     #[error("{0}")]
@@ -18,6 +20,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn unwritten(path: &std::path::Path, source: std::io::Error) -> Self {
+        Self::Unwritten { path: path.into(), source }
+    }
+
     pub(crate) fn unreadable(path: &std::path::Path, cause: impl std::fmt::Display) -> Self {
         Self::Input(format!(
             "cannot read {}: {cause}. Check the path, and that the file is whole and may be read",

@@ -5,14 +5,18 @@
 //! are public for the binary and the benchmarks, and may change in any release.
 
 pub mod bench;
+pub mod checkpoint;
 pub mod cli;
 pub mod clock;
 pub mod dag;
 pub mod error;
 pub mod gpu;
+mod infer;
 pub mod mcmc;
 mod report;
 pub mod score;
+mod serial;
 mod spreadsheet;
+mod staged;
 pub mod structure;
 pub mod table;

@@ -9,10 +9,19 @@ fn looks_like_formula(text: &str) -> bool {
 }
 
 /// Puts an apostrophe before text that a spreadsheet would evaluate.
-pub fn escape(text: &str) -> Cow<'_, str> {
+fn escape(text: &str) -> Cow<'_, str> {
     if looks_like_formula(text) { format!("'{text}").into() } else { text.into() }
 }
 
 pub fn unescape(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|text| looks_like_formula(text)).unwrap_or(cell)
+}
+
+/// Users' text as one CSV cell. Lines are joined by hand, since `csv` hides a closed pipe in its own error.
+pub fn cell(text: &str) -> String {
+    let mut csv = csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
+    // The empty cell after it makes the writer close any quote.
+    csv.write_record([&*escape(text), ""]).expect("memory takes any write");
+    let line = csv.into_inner().expect("memory takes any write");
+    String::from_utf8_lossy(&line[..line.len() - ",\n".len()]).into()
 }

@@ -23,6 +23,12 @@ pub struct Cli {
 pub enum Command {
     /// Sample the posterior over Bayesian networks, and write each edge's probability
     Run(Run),
+    /// Ask the sampled networks what to expect, given what was seen or set
+    Query(Query),
+    /// Print predictions for new rows, as CSV
+    Predict(Predict),
+    /// Measure a run against a known network: ROC AUC, precision-recall and SHD
+    Compare(Compare),
     /// Print the score of each family of a given network, as CSV
     Score(Score),
     /// Print rows drawn from a network, as CSV
@@ -40,9 +46,9 @@ pub struct Bench {
     pub max_rows: usize,
 }
 
+/// What every sampling command takes.
 #[derive(Args)]
-#[command(allow_negative_numbers = true)]
-pub struct Run {
+pub struct Job {
     /// A table with a header row: CSV or TSV (also gzipped), xlsx or Parquet, or - for standard input
     pub data: PathBuf,
     /// The folder for the results [default: named after the data, with the next free number]
@@ -51,6 +57,9 @@ pub struct Run {
     /// Replace earlier results in --out
     #[arg(long, requires = "out")]
     pub overwrite: bool,
+    /// Carry on from the checkpoint in --out, or in the latest folder for this table; repeat the other flags
+    #[arg(long, conflicts_with = "overwrite")]
+    pub resume: bool,
     /// One seed gives one answer, on any backend and any number of threads [default: random]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
@@ -63,7 +72,20 @@ pub struct Run {
     /// Run exactly this many sweeps, burn-in included
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(2..))]
     pub iterations: Option<u64>,
+    /// Independent populations, whose agreement the verdict rests on
+    #[arg(long, value_name = "N", default_value_t = Settings::DEFAULT_REPLICATES, value_parser = count(4, 256), help_heading = "Sampler")]
+    pub replicates: usize,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    pub hardware: Hardware,
+}
 
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Run {
+    #[command(flatten)]
+    pub job: Job,
     #[command(flatten)]
     pub scoring: Scoring,
     /// The prior over each variable's parents
@@ -85,17 +107,56 @@ pub struct Run {
     /// Chains in each population; multiples of 8 run fastest
     #[arg(long, value_name = "N", default_value_t = Settings::DEFAULT_POPULATION, value_parser = count(2, 256), help_heading = "Sampler")]
     pub population: usize,
-    /// Independent populations, whose agreement the verdict rests on
-    #[arg(long, value_name = "N", default_value_t = Settings::DEFAULT_REPLICATES, value_parser = count(4, 256), help_heading = "Sampler")]
-    pub replicates: usize,
 
-    #[command(flatten)]
-    pub reading: Reading,
     /// Keep columns that equal an earlier one up to the names of their levels
     #[arg(long, help_heading = "Table")]
     pub keep_duplicates: bool,
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  hsmhs-gpu query alarm-1 --target BP --given CO=LOW\n  hsmhs-gpu query alarm-1 --target BP --do TPR=HIGH"
+)]
+pub struct Query {
+    /// The folder that `run` wrote
+    pub results: PathBuf,
+    /// The variable to ask about
+    #[arg(long, value_name = "COLUMN", allow_hyphen_values = true)]
+    pub target: String,
+    /// Values that were seen
+    #[arg(long, value_name = "A=a", num_args = 1..)]
+    pub given: Vec<String>,
+    /// Values that are set by hand; for a continuous run, a name alone asks for its total effect
+    #[arg(long = "do", value_name = "B=b", num_args = 1..)]
+    pub set: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Predict {
+    /// A results folder
+    pub results: PathBuf,
+    /// The new rows; columns are matched by name
+    pub data: PathBuf,
+    /// The variable that a network is to predict
+    #[arg(long, value_name = "COLUMN", allow_hyphen_values = true)]
+    pub target: Option<String>,
+    /// The spellings of a gap, besides an empty cell [default: those of the run]
+    #[arg(long, value_name = "SPELLINGS", value_delimiter = ',', allow_negative_numbers = true)]
+    pub na: Option<Vec<String>>,
     #[command(flatten)]
-    pub hardware: Hardware,
+    pub threads: Threads,
+}
+
+#[derive(Args)]
+pub struct Compare {
+    /// The folder that `run` wrote
+    pub results: PathBuf,
+    /// The known network: a .bif file, a CSV of from,to, or the CSV that `score` prints
+    #[arg(long, value_name = "FILE")]
+    pub network: PathBuf,
+    /// Print the points of the ROC and precision-recall curves instead
+    #[arg(long)]
+    pub curves: bool,
 }
 
 #[derive(Args)]
@@ -171,15 +232,22 @@ pub struct Hardware {
     /// Where counting and scoring run
     #[arg(long, value_enum, default_value = "auto", help_heading = "Hardware")]
     pub backend: Backend,
-    /// [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = count(1, 1024), help_heading = "Hardware")]
-    pub threads: Option<usize>,
+    #[command(flatten)]
+    pub threads: Threads,
     /// The parts that the rows are counted in [default: chosen for each batch]
     #[arg(long, value_name = "P", value_parser = count(1, 1024), help_heading = "Hardware")]
     pub shards: Option<usize>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Args)]
+pub struct Threads {
+    /// [default: one for each core]
+    #[arg(long = "threads", value_name = "N", value_parser = count(1, 1024), help_heading = "Hardware")]
+    pub count: Option<usize>,
+}
+
+#[derive(Clone, Copy, ValueEnum, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum SamplerName {
     /// The tempered HSMHS population, with every move
     Mc3,
@@ -209,11 +277,17 @@ fn count(low: usize, high: usize) -> RangedU64ValueParser<usize> {
     (low as u64..=high as u64).into()
 }
 
-impl Run {
+impl Job {
+    pub fn rule(&self) -> StopRule {
+        StopRule { precision: self.precision, sweeps: self.iterations }
+    }
+
     pub fn time_limit(&self) -> Option<Duration> {
         self.time_limit.map(Duration::from_secs_f64).or(self.iterations.is_none().then_some(DEFAULT_TIME_LIMIT))
     }
+}
 
+impl Run {
     pub fn model(&self, rows: usize) -> Model {
         let max_cells = self.max_cells.map_or(Model::for_rows(rows).max_cells, |cap| cap.0);
         Model { ess: self.scoring.ess, prior: self.prior, max_parents: self.max_parents, max_cells, knowledge: None }
@@ -221,18 +295,26 @@ impl Run {
 }
 
 impl Reading {
-    pub fn options(&self, scoring: &Scoring, usual_transform: Transform) -> ReadOptions {
+    pub fn options(&self) -> ReadOptions {
         ReadOptions {
             gaps: self.na.clone(),
             missing: self.missing,
             categorical: self.categorical.clone(),
             continuous: self.continuous.clone(),
             ignore: self.ignore.clone(),
-            interventions: scoring.interventions.clone(),
-            score: scoring.score,
-            bins: scoring.bins,
-            transform: scoring.transform.unwrap_or(usual_transform),
             ..ReadOptions::default()
+        }
+    }
+}
+
+impl Scoring {
+    pub fn options(&self, reading: &Reading, usual_transform: Transform) -> ReadOptions {
+        ReadOptions {
+            interventions: self.interventions.clone(),
+            score: self.score,
+            bins: self.bins,
+            transform: self.transform.unwrap_or(usual_transform),
+            ..reading.options()
         }
     }
 }

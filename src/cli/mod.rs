@@ -1,16 +1,18 @@
 //! Flags, progress and exit status. Nothing outside this module prints.
 
+mod answers;
 mod bench;
 mod flags;
+mod job;
+mod links;
 mod notices;
 mod progress;
 mod run;
 mod tools;
-mod verdict;
 
 use crate::error::{Error, Result};
 use clap::Parser;
-use flags::{Cli, Command, Hardware};
+use flags::{Cli, Command, Threads};
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -19,8 +21,13 @@ const NOT_CONVERGED: u8 = 3;
 
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
-        Command::Run(flags) => on_threads(&flags.hardware, || run::run(&flags)),
-        Command::Score(flags) => on_threads(&flags.hardware, || tools::score(&flags)).map(|()| ExitCode::SUCCESS),
+        Command::Run(flags) => on_threads(&flags.job.hardware.threads, || run::run(&flags)),
+        Command::Query(flags) => answers::query(&flags).map(|()| ExitCode::SUCCESS),
+        Command::Predict(flags) => on_threads(&flags.threads, || answers::predict(&flags)).map(|()| ExitCode::SUCCESS),
+        Command::Compare(flags) => answers::compare(&flags).map(|()| ExitCode::SUCCESS),
+        Command::Score(flags) => {
+            on_threads(&flags.hardware.threads, || tools::score(&flags)).map(|()| ExitCode::SUCCESS)
+        }
         Command::Simulate(flags) => tools::simulate(&flags).map(|()| ExitCode::SUCCESS),
         Command::Bench(flags) => bench::bench(&flags).map(|()| ExitCode::SUCCESS),
         Command::Devices => tools::devices().map(|()| ExitCode::SUCCESS),
@@ -32,8 +39,8 @@ pub fn main() -> ExitCode {
 }
 
 /// The calling thread joins the pool, so that handing out a batch wakes nobody needlessly.
-fn on_threads<T>(hardware: &Hardware, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(hardware.threads.unwrap_or(0)).use_current_thread();
+fn on_threads<T>(threads: &Threads, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.count.unwrap_or(0)).use_current_thread();
     pool.build_global()
         .map_err(|cause| Error::Input(format!("cannot start the threads: {cause}. Ask for fewer with --threads")))?;
     work()

@@ -54,7 +54,10 @@ pub fn describe(path: &Path, reading: &Reading, options: &ReadOptions) {
             "Set by hand".into(),
             list(columns().filter_map(|column| Some(format!("{} ({} rows)", column.name, column.interventions?)))),
         ),
-        ("Left out".into(), list(columns().filter_map(|column| Some(format!("{} ({})", column.name, column.reason?))))),
+        (
+            "Left out".into(),
+            list(columns().filter_map(|column| Some(format!("{} ({})", column.name, column.reason.as_ref()?)))),
+        ),
         (
             "Set aside as duplicates (see --keep-duplicates)".into(),
             list(columns().filter_map(|column| Some(format!("{} = {}", column.name, column.twin_of.as_ref()?)))),

@@ -7,25 +7,11 @@ use crate::error::{Result, refuse};
 use crate::gpu;
 use crate::mcmc::stream;
 use crate::score::{Cache, Hardware, MAX_CELLS, Statistic, nats};
-use crate::spreadsheet::escape;
-use crate::table::{self, DEFAULT_GAPS, ReadOptions, Transform};
+use crate::spreadsheet::cell;
+use crate::table::{self, GapSpellings, ReadOptions, Transform};
 use itertools::Itertools;
-use std::io::{self, Write};
+
 use std::sync::Arc;
-
-/// One line of CSV, without its end. Errors stay `io::Error`s, so a closed pipe can be told.
-fn csv_line<'a>(cells: impl IntoIterator<Item = &'a str>) -> io::Result<Vec<u8>> {
-    let mut csv = csv::Writer::from_writer(Vec::new());
-    csv.write_record(cells.into_iter().map(|cell| escape(cell).into_owned()))?;
-    let mut line = csv.into_inner().map_err(csv::IntoInnerError::into_error)?;
-    line.pop();
-    Ok(line)
-}
-
-fn write_line<'a>(out: &mut dyn Write, cells: impl IntoIterator<Item = &'a str>) -> io::Result<()> {
-    out.write_all(&csv_line(cells)?)?;
-    writeln!(out)
-}
 
 pub fn score(flags: &flags::Score) -> Result<()> {
     let clock = Clock::start(None);
@@ -33,10 +19,10 @@ pub fn score(flags: &flags::Score) -> Result<()> {
     let options = ReadOptions {
         keep_duplicates: true,
         keep_constants: true,
-        ..flags.reading.options(&flags.scoring, Transform::None)
+        ..flags.scoring.options(&flags.reading, Transform::None)
     };
     let reading = table::read(&flags.data, &options, &clock)?;
-    let dag = read_structure(&flags.network, &reading.table)?;
+    let dag = read_structure(&flags.network, &reading.table.names(), &[])?;
     if let Some(&var) = reading.table.with_gaps().first() {
         refuse!(
             "column {:?} has gaps, and a score needs a complete table. Choose --missing level or --missing drop, or list the true gaps with --na",
@@ -57,10 +43,10 @@ pub fn score(flags: &flags::Score) -> Result<()> {
     let scores = cache.families(&families, &mut *scorer, &clock)?;
     notices::gpu_failure(&scorer.usage());
     print(|out| {
-        write_line(out, ["child", "parents", "score"])?;
+        writeln!(out, "child,parents,score")?;
         dag.families().try_for_each(|(child, parents)| {
             let names = join_names(parents.iter().map(|parent| table.name(parent)));
-            write_line(out, [table.name(child), &names, &format!("{:.6}", nats(scores[usize::from(child)]))])
+            writeln!(out, "{},{},{:.6}", cell(table.name(child)), cell(&names), nats(scores[usize::from(child)]))
         })
     })
 }
@@ -70,20 +56,19 @@ pub fn simulate(flags: &flags::Simulate) -> Result<()> {
     let seed = flags.seed.unwrap_or_else(random_seed);
     notice(format_args!("Drawing {} rows of {} variables. Seed {seed}.", flags.rows, network.nodes.len()));
     let levels = network.nodes.iter().flat_map(|node| &node.levels);
-    let like_gaps =
-        notices::list(levels.filter(|level| DEFAULT_GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(level))).unique());
+    let like_gaps = notices::list(levels.filter(|level| GapSpellings::new(None).contains(level)).unique());
     if !like_gaps.is_empty() {
         notice(format_args!("These levels would be read as gaps: {like_gaps}. Pass --na '' with these rows."));
     }
     print(|out| {
-        write_line(out, network.nodes.iter().map(|node| node.name.as_str()))?;
-        let cells = |levels: &[String]| levels.iter().map(|level| csv_line([level.as_str()])).try_collect();
-        let cells: Vec<Vec<Vec<u8>>> = network.nodes.iter().map(|node| cells(&node.levels)).try_collect()?;
+        writeln!(out, "{}", network.nodes.iter().map(|node| cell(&node.name)).format(","))?;
+        let cells =
+            network.nodes.iter().map(|node| node.levels.iter().map(|level| cell(level)).collect_vec()).collect_vec();
         let (mut simulator, mut rng, mut line) = (Simulator::new(&network), stream(seed, 0), Vec::new());
         (0..flags.rows).try_for_each(|_| {
             line.clear();
             for (cells, &level) in cells.iter().zip(simulator.draw(&mut rng)) {
-                line.extend_from_slice(&cells[level]);
+                line.extend_from_slice(cells[level].as_bytes());
                 line.push(b',');
             }
             line.pop();

@@ -37,6 +37,15 @@ impl Dag {
         (0..).zip(&self.parents)
     }
 
+    pub fn are_adjacent(&self, a: Var, b: Var) -> bool {
+        self.has_arc(a, b) || self.has_arc(b, a)
+    }
+
+    /// Each as `[from, to]`.
+    pub fn arcs(&self) -> impl Iterator<Item = [Var; 2]> {
+        self.families().flat_map(|(to, parents)| parents.iter().map(move |from| [from, to]))
+    }
+
     /// Keeping the graph acyclic is the caller's job.
     pub fn set_parents(&mut self, child: Var, parents: VarSet) {
         let old = std::mem::replace(&mut self.parents[usize::from(child)], parents);

@@ -1,15 +1,19 @@
 //! Graphs, and the files that describe networks.
 
 mod bif;
+mod equivalence;
 mod graph;
 mod knowledge;
 mod network_file;
+mod packed;
 mod set;
 mod simulate;
 
-pub use bif::{Network, Node};
+pub use bif::{MOST_PROBABILITIES, Network, Node, checked_dag, identifiers};
+pub use equivalence::compelled_parents;
 pub use graph::Dag;
 pub use knowledge::{Belief, Knowledge, Statement};
 pub use network_file::{join_names, read_structure};
+pub use packed::PackedDag;
 pub use set::{Var, VarSet, bits};
 pub use simulate::Simulator;

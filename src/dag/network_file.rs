@@ -1,10 +1,10 @@
 //! Reads the arcs of a network over a table's variables: BIF, `from,to` or `child,parents`.
 
-use super::bif::{Network, checked_dag};
+use super::bif::{Network, checked_dag, identifiers};
 use super::{Dag, Var};
 use crate::error::{Error, Result, refuse};
 use crate::spreadsheet;
-use crate::table::{Records, Table, suggestion};
+use crate::table::{Names, Records};
 use hashbrown::HashMap;
 use itertools::Itertools;
 use std::path::Path;
@@ -12,30 +12,27 @@ use std::path::Path;
 /// Each child with some or all of its parents.
 type Families = Vec<(String, Vec<String>)>;
 
-/// Variables that the file does not name have no parents.
-pub fn read_structure(path: &Path, table: &Table) -> Result<Dag> {
+/// Variables that the file does not name have no parents. Arcs that touch one of `left_out` are dropped.
+pub fn read_structure(path: &Path, variables: &[&str], left_out: &[&str]) -> Result<Dag> {
     let is_bif = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bif"));
     let families = if is_bif { from_bif(path)? } else { from_csv(path)? };
-    let index: HashMap<&str, Var> = table.vars().map(|var| (table.name(var), var)).collect();
-    let find = |name: &String| match index.get(name.as_str()).or_else(|| index.get(spreadsheet::unescape(name))) {
-        Some(&var) => Ok(var),
-        None => refuse!(
-            "{} names {name:?}, which is no variable of the table. {}",
-            path.display(),
-            suggestion(name, table.vars().map(|var| table.name(var)))
-        ),
+    let names = Names::new(variables.iter().chain(left_out).copied());
+    // Our own model.bif spells names as BIF allows.
+    let in_bif: HashMap<String, usize> = identifiers(variables).into_iter().zip(0..).filter(|_| is_bif).collect();
+    let find = |name: &String| match in_bif.get(name).copied().or_else(|| names.find(name)) {
+        Some(position) => Ok((position < variables.len()).then_some(position as Var)),
+        None => {
+            refuse!("{} names {name:?}, which is no variable of the table. {}", path.display(), names.suggest(name))
+        }
     };
-    let mut parents = vec![Vec::new(); table.variables()];
+    let mut parents = vec![Vec::new(); variables.len()];
     for (child, names) in &families {
-        let known: &mut Vec<Var> = &mut parents[usize::from(find(child)?)];
-        for name in names {
-            let parent = find(name)?;
-            if !known.contains(&parent) {
-                known.push(parent);
-            }
+        let (child, found) = (find(child)?, names.iter().map(find).flatten_ok().collect::<Result<Vec<Var>>>()?);
+        if let Some(known) = child.map(|child| &mut parents[usize::from(child)]) {
+            *known = known.iter().copied().chain(found).unique().collect();
         }
     }
-    checked_dag(parents.iter().map(Vec::as_slice), |var| table.name(var))
+    checked_dag(parents.iter().map(Vec::as_slice), |var| variables[usize::from(var)])
         .map_err(|cause| Error::Input(format!("{}: {cause}", path.display())))
 }
 

@@ -94,6 +94,12 @@ pub fn bits(mut mask: usize) -> impl Iterator<Item = usize> {
     })
 }
 
+impl Default for VarSet {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
 impl Hash for VarSet {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
@@ -105,6 +111,22 @@ impl Hash for VarSet {
 impl FromIterator<Var> for VarSet {
     fn from_iter<I: IntoIterator<Item = Var>>(vars: I) -> Self {
         vars.into_iter().fold(Self::EMPTY, |set, var| set.with(var))
+    }
+}
+
+impl serde::Serialize for VarSet {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.as_slice().serialize(serializer)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for VarSet {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let members = Vec::<Var>::deserialize(deserializer)?;
+        let is_set = members.len() < SLOTS && members.is_sorted_by(|a, b| a < b) && !members.contains(&Self::PAD);
+        is_set
+            .then(|| members.into_iter().collect())
+            .ok_or_else(|| serde::de::Error::custom("a set of variables is too large, or not ascending"))
     }
 }
 

@@ -7,17 +7,17 @@ use hashbrown::HashMap;
 /// explain. With four populations, chance alone does that for about one event in a hundred.
 const DISAGREEMENT: f64 = 4.0;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Estimate {
     pub event: Event,
     pub probability: f64,
     /// A standard error.
     pub error: f64,
-    /// The highest of the populations' own estimates less the lowest.
-    pub spread: f64,
+    /// The lowest and the highest of the populations' own estimates.
+    pub range: [f64; 2],
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Estimates {
     /// Sorted by event. Events that never held are left out.
     events: Vec<Estimate>,
@@ -38,7 +38,7 @@ struct Moments {
 }
 
 impl Estimates {
-    pub(super) fn new(history: &History) -> Self {
+    pub fn new(history: &History) -> Self {
         let population_draws: u64 = history.populations[0].iter().map(|batch| batch.draws).sum();
         let mut moments = HashMap::<Event, Moments>::new();
         for batches in &history.populations {
@@ -68,8 +68,9 @@ impl Estimates {
             // Chains stuck in different modes each look converged; only `between` sees them.
             let variance = if between > DISAGREEMENT * within { between } else { within };
             let (low, high) = sums.extremes.unwrap_or_default();
-            let spread = (high - if sums.seen_by < populations { 0 } else { low }) as f64 / population_draws as f64;
-            Estimate { event, probability, error: (variance / draws as f64).sqrt(), spread }
+            let range = [if sums.seen_by < populations { 0 } else { low }, high]
+                .map(|count| count as f64 / population_draws as f64);
+            Estimate { event, probability, error: (variance / draws as f64).sqrt(), range }
         };
         let mut events: Vec<Estimate> = moments.into_iter().map(estimate).collect();
         events.sort_unstable_by_key(|estimate| estimate.event);
@@ -80,10 +81,12 @@ impl Estimates {
         self.events.iter()
     }
 
+    pub fn get(&self, event: Event) -> Option<&Estimate> {
+        self.events.binary_search_by_key(&event, |estimate| estimate.event).ok().map(|found| &self.events[found])
+    }
+
     pub fn probability(&self, event: Event) -> f64 {
-        self.events
-            .binary_search_by_key(&event, |estimate| estimate.event)
-            .map_or(0.0, |found| self.events[found].probability)
+        self.get(event).map_or(0.0, |estimate| estimate.probability)
     }
 
     pub fn largest_error(&self) -> f64 {
@@ -91,7 +94,7 @@ impl Estimates {
     }
 
     pub fn largest_spread(&self) -> f64 {
-        self.iter().map(|estimate| estimate.spread).fold(0.0, f64::max)
+        self.iter().map(|estimate| estimate.range[1] - estimate.range[0]).fold(0.0, f64::max)
     }
 
     /// How many independent draws one population is worth, for the event that mixes worst.

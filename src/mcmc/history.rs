@@ -6,7 +6,7 @@ use itertools::{EitherOrBoth, Itertools};
 pub type Event = u64;
 
 /// Consecutive draws of one population.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Batch {
     pub draws: u64,
     /// Sorted by event. Events that never held are left out.
@@ -21,25 +21,25 @@ impl Batch {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub struct History {
     pub populations: Vec<Vec<Batch>>,
 }
 
 impl History {
     /// Batches in each population.
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.populations.first().map_or(0, Vec::len)
     }
 
     /// Adds one batch to each population.
-    pub fn push(&mut self, batches: Vec<Batch>) {
+    pub(super) fn push(&mut self, batches: Vec<Batch>) {
         self.populations.resize_with(batches.len(), Vec::new);
         self.populations.iter_mut().zip(batches).for_each(|(population, batch)| population.push(batch));
     }
 
     /// Joins neighbouring batches, so that half as many are left.
-    pub fn coarsen(&mut self) {
+    pub(super) fn coarsen(&mut self) {
         for batches in &mut self.populations {
             *batches = batches.chunks_exact(2).map(|pair| pair[0].joined(&pair[1])).collect();
         }

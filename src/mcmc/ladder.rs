@@ -6,7 +6,7 @@ use super::{Rate, Stream, accept};
 const HOTTEST: f64 = 0.5;
 const SWAP_RATE: f64 = 0.35;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Ladder {
     /// β for each rung, from 1 downwards.
     heats: Vec<f64>,

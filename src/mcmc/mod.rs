@@ -1,16 +1,20 @@
 //! What every sampler shares: random streams, the heat ladder, error estimates and the driver.
 
+mod diagnostics;
 mod driver;
 mod estimate;
 mod history;
 mod ladder;
 mod stop;
+mod thinned;
 
-pub use driver::{Chains, Progress, Sampler, Stop, drive};
+pub use diagnostics::Diagnostics;
+pub use driver::{Chains, Course, Driver, GRACE, Progress, Sampler, Stop};
 pub use estimate::{Estimate, Estimates};
-pub use history::{Batch, Event};
+pub use history::{Batch, Event, History};
 pub use ladder::Ladder;
 pub use stop::StopRule;
+pub use thinned::{Recent, Thinned};
 
 use rand::{RngExt, SeedableRng};
 
@@ -29,7 +33,7 @@ pub fn accept(log_ratio: f64, rng: &mut impl rand::Rng) -> bool {
 }
 
 /// How often something was tried, and how often it changed the state.
-#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Rate {
     pub tried: u64,
     pub accepted: u64,

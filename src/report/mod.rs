@@ -1,9 +1,14 @@
-//! The files of a results folder.
+//! The files of a results folder: writing them, and reading them back.
 
-mod edges;
 mod folder;
+pub mod network;
+mod page;
+mod stored;
 mod summary;
+mod verdict;
 
-pub use edges::write_edges;
-pub use folder::{EDGES, Folder, SUMMARY};
-pub use summary::{RunSettings, Summary, Timings};
+pub use folder::{Claim, Files, Folder, SUMMARY};
+pub use page::REPORT;
+pub use stored::Stored;
+pub use summary::{JobSettings, Summary};
+pub use verdict::Verdict;

@@ -1,37 +1,26 @@
-//! summary.json.
+//! summary.json, as far as every command's is alike.
 
 use crate::clock::Cut;
 use crate::mcmc::Stop;
-use crate::score::{Backend, Usage};
-use crate::structure::{Diagnostics, Model, Posterior};
-use crate::table::{ColumnReport, Missing, ScoreKind, Table, Transform};
+use crate::score::Backend;
+use crate::table::ColumnReport;
 use serde::Serialize;
+use serde_json::{Map, Value};
 use std::io::{self, Write};
 
-const FORMAT_VERSION: u32 = 1;
+pub(super) const FORMAT_VERSION: u32 = 1;
 
-#[derive(Serialize)]
-pub struct RunSettings {
+/// The settings that every sampling command has.
+#[derive(Clone, Serialize)]
+pub struct JobSettings {
     pub data: String,
-    pub knowledge: Option<String>,
-    pub interventions: Option<String>,
-    pub score: Option<ScoreKind>,
-    pub bins: Option<usize>,
-    pub transform: Transform,
-    pub sampler: &'static str,
-    /// `None` if the run was cut while it read the table.
-    #[serde(flatten)]
-    pub model: Option<Model>,
+    pub na: Option<Vec<String>>,
     pub precision: f64,
     pub time_limit: Option<f64>,
     pub iterations: Option<u64>,
-    pub population: usize,
-    pub replicates: usize,
     pub backend: Backend,
     pub threads: usize,
     pub shards: Option<usize>,
-    pub missing: Missing,
-    pub keep_duplicates: bool,
 }
 
 /// In seconds.
@@ -40,83 +29,81 @@ pub struct Timings {
     pub reading: f64,
     pub scoring: f64,
     pub sampling: f64,
+    pub writing: f64,
     pub total: f64,
 }
 
 #[derive(Serialize)]
-struct BindingCaps<'a> {
-    max_parents: Vec<&'a str>,
-    max_cells: Vec<&'a str>,
-}
-
-#[derive(Serialize)]
-pub struct Summary<'a> {
+pub struct Summary {
     format_version: u32,
     program_version: &'static str,
     command: &'static str,
-    converged: bool,
-    stopped_by: &'static str,
-    seed: u64,
-    backend: Backend,
-    rows: usize,
-    best_log_score: Option<f64>,
-    settings: RunSettings,
-    binding_caps: Option<BindingCaps<'a>>,
-    diagnostics: Option<&'a Diagnostics>,
-    scorer: Usage,
-    timings: Timings,
-    columns: &'a [ColumnReport],
+    pub converged: bool,
+    #[serde(serialize_with = "stop_name")]
+    pub stopped_by: Stop,
+    pub seed: u64,
+    pub backend: Backend,
+    pub rows: usize,
+    pub settings: Map<String, Value>,
+    /// The command's own.
+    #[serde(flatten)]
+    pub results: Map<String, Value>,
+    pub timings: Timings,
+    /// The others that the run wrote.
+    pub files: Vec<&'static str>,
+    pub columns: Vec<ColumnReport>,
 }
 
-impl<'a> Summary<'a> {
+fn stop_name<S: serde::Serializer>(stop: &Stop, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(match stop {
+        Stop::Precision => "precision",
+        Stop::Sweeps => "iterations",
+        Stop::Cut(Cut::TimeLimit) => "time_limit",
+        Stop::Cut(Cut::Interrupted) => "interrupt",
+    })
+}
+
+fn fields(record: impl Serialize) -> Map<String, Value> {
+    match serde_json::to_value(record) {
+        Ok(Value::Object(fields)) => fields,
+        _ => unreachable!("settings and results are structs of plain data"),
+    }
+}
+
+impl Summary {
     /// For a run that has come no further than its settings.
-    pub fn new(settings: RunSettings, seed: u64, stop: Stop, timings: Timings) -> Self {
+    pub fn new(command: &'static str, settings: JobSettings, seed: u64) -> Self {
         Self {
             format_version: FORMAT_VERSION,
             program_version: env!("CARGO_PKG_VERSION"),
-            command: "run",
+            command,
             converged: false,
-            stopped_by: match stop {
-                Stop::Precision => "precision",
-                Stop::Sweeps => "iterations",
-                Stop::Cut(Cut::TimeLimit) => "time_limit",
-                Stop::Cut(Cut::Interrupted) => "interrupt",
-            },
+            stopped_by: Stop::Precision,
             seed,
             backend: Backend::Cpu,
             rows: 0,
-            best_log_score: None,
-            settings,
-            binding_caps: None,
-            diagnostics: None,
-            scorer: Usage::default(),
-            timings,
-            columns: &[],
+            settings: fields(settings),
+            results: Map::new(),
+            timings: Timings::default(),
+            files: Vec::new(),
+            columns: Vec::new(),
         }
     }
 
-    #[must_use]
-    pub fn with_results(
-        self,
-        table: &'a Table,
-        columns: &'a [ColumnReport],
-        scorer: Usage,
-        posterior: Option<&'a Posterior>,
-    ) -> Self {
-        let names = |vars: &[crate::dag::Var]| vars.iter().map(|&var| table.name(var)).collect();
-        let binding = posterior.and_then(|posterior| posterior.binding_caps.as_ref());
-        Self {
-            converged: posterior.is_some_and(|posterior| posterior.converged),
-            backend: if scorer.gpu_sets > 0 { Backend::Gpu } else { Backend::Cpu },
-            rows: table.rows(),
-            best_log_score: posterior.map(|posterior| posterior.best_log_score),
-            binding_caps: binding
-                .map(|caps| BindingCaps { max_parents: names(&caps.max_parents), max_cells: names(&caps.max_cells) }),
-            diagnostics: posterior.map(|posterior| &posterior.diagnostics),
-            scorer,
-            columns,
-            ..self
-        }
+    pub fn add_settings(&mut self, settings: impl Serialize) {
+        self.settings.extend(fields(settings));
+    }
+
+    pub fn add_results(&mut self, results: impl Serialize) {
+        self.results.extend(fields(results));
+    }
+
+    /// The settings that shape the answer, unlike those of hardware and of when to stop.
+    pub fn model_settings(&self) -> impl Iterator<Item = (String, &Value)> {
+        const OTHERS: [&str; 8] =
+            ["data", "na", "precision", "time_limit", "iterations", "backend", "threads", "shards"];
+        let settings = self.settings.iter().filter(|(name, _)| !OTHERS.contains(&name.as_str()));
+        settings.map(|(name, value)| (format!("--{}", name.replace('_', "-")), value))
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {

@@ -131,6 +131,12 @@ impl View<'_> {
         all - self.left_out.iter().map(|&row| values()[row as usize]).sum::<f64>()
     }
 
+    /// An entry of R − tI, for two variables with their sums.
+    #[inline]
+    fn scatter(&self, a: (Var, f64), b: (Var, f64), rows: usize) -> f64 {
+        self.product(a.0, b.0) - a.1 * b.1 / (rows + 1) as f64
+    }
+
     #[inline]
     fn product(&self, a: Var, b: Var) -> f64 {
         let (x, y) = (|| self.cells.reals(a), || self.cells.reals(b));
@@ -138,6 +144,16 @@ impl View<'_> {
         let all = remembered(self.moments.products.get(high * (high + 1) / 2 + low), || dot(x(), y()));
         all - self.left_out.iter().map(|&row| x()[row as usize] * y()[row as usize]).sum::<f64>()
     }
+}
+
+/// For a family, parents first: its number of rows, its posterior means, and R row by row.
+pub fn family_moments(table: &Table, cells: &Cells, child: Var, parents: VarSet) -> (usize, Vec<f64>, Vec<f64>) {
+    let view = View { cells, moments: &Moments::new(0, 0), left_out: table.set_by_hand(child) };
+    let rows = table.rows() - view.left_out.len();
+    let members: Vec<(Var, f64)> = parents.iter().chain([child]).map(|var| (var, view.sum(var))).collect();
+    let entries = itertools::iproduct!(&members, &members)
+        .map(|(&a, &b)| view.scatter(a, b, rows) + if a.0 == b.0 { RIDGE } else { 0.0 });
+    (rows, members.iter().map(|(_, sum)| sum / (rows + 1) as f64).collect(), entries.collect())
 }
 
 impl BgeScorer {
@@ -161,8 +177,7 @@ impl BgeScorer {
             let (last, sum) = (factor.size, view.sum(var));
             members[last] = (var, sum);
             factor.try_row(|place| {
-                view.product(var, members[place].0) - sum * members[place].1 / (rows + 1) as f64
-                    + if place == last { RIDGE } else { 0.0 }
+                view.scatter((var, sum), members[place], rows) + if place == last { RIDGE } else { 0.0 }
             })
         };
         let mut log_determinant = 0.0;

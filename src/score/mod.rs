@@ -15,7 +15,7 @@ mod tests;
 
 pub use backend::{Backend, Hardware, host_scorer};
 pub use cache::{Cache, Key};
-pub use cpu::CpuScorer;
+pub use cpu::{CpuScorer, family_counts};
 pub use gpu::GpuScorer;
 
 use crate::dag::{Var, VarSet};

@@ -6,12 +6,12 @@ use super::target::Target;
 use crate::dag::{Var, VarSet};
 use crate::error::Result;
 use crate::score::{Cache, nats};
-use hashbrown::HashMap;
+use crate::serial::Map;
 use itertools::Itertools;
 
 /// How often each family was held at the end of a sweep.
-#[derive(Default)]
-pub struct Visits(HashMap<(Var, VarSet), u32>);
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
+pub struct Visits(Map<(Var, VarSet), u32>);
 
 /// Past this many families, a population counts only those that it has already met.
 const MOST_FAMILIES: usize = 1 << 19;
@@ -38,7 +38,7 @@ pub struct Shares(Vec<(Var, VarSet, f64)>);
 
 impl Shares {
     pub fn new(variables: usize, populations: impl Iterator<Item = Visits>) -> Self {
-        let visits = populations.flat_map(|visits| visits.0).sorted_unstable();
+        let visits = populations.flat_map(|visits| visits.0.0).sorted_unstable();
         let visits = visits.coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1 + b.1)) } else { Err((a, b)) }).collect_vec();
         let per_node = visits.iter().map(|&(_, count)| f64::from(count)).sum::<f64>() / variables as f64;
         Self(

@@ -19,7 +19,7 @@ const FOCUS: f64 = 6.0;
 const ALONG_SLOW_LINKS: f64 = 0.9;
 
 /// Each node's neighbours, repeated by the strength of the link.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 struct Links(Vec<Vec<Var>>);
 
 impl Links {
@@ -42,7 +42,7 @@ impl Links {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Affinity {
     adjacent: Links,
     seeds: Vec<Var>,
@@ -71,7 +71,7 @@ impl Affinity {
         let largest = epoch.largest_error().max(f64::MIN_POSITIVE);
         for estimate in epoch.iter() {
             let feature = Feature::from(estimate.event);
-            let (Feature::Arc(a, b) | Feature::Adjacency(a, b)) = feature;
+            let (Feature::Arc(a, b) | Feature::Adjacency(a, b)) = feature else { continue };
             let relative = (estimate.error / largest).powi(2);
             [a, b].map(usize::from).into_iter().for_each(|node| worst[node] = worst[node].max(relative));
             if TICKETS * relative >= 0.5 {

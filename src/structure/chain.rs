@@ -2,10 +2,10 @@
 
 use super::tables::{Slot, Tables};
 use super::target::Target;
-use crate::dag::{Dag, Var, VarSet};
+use crate::dag::{Dag, PackedDag, Var, VarSet};
 use crate::mcmc::Stream;
 use crate::score::Score;
-use crate::table::Cells;
+use crate::table::{Cells, Guesses, Table};
 
 pub struct Completion {
     /// Its place among those that the scorer is given.
@@ -24,7 +24,41 @@ pub struct Chain {
     pub rng: Stream,
 }
 
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct SavedChain {
+    dag: PackedDag,
+    log_likelihood: Score,
+    completion: Option<(u16, Guesses)>,
+    rng: Stream,
+}
+
 impl Chain {
+    pub fn saved(&self, table: &Table) -> SavedChain {
+        let completion =
+            self.completion.as_ref().map(|completion| (completion.id, table.guesses_in(&completion.cells)));
+        SavedChain {
+            dag: PackedDag::new(&self.dag),
+            log_likelihood: self.log_likelihood,
+            completion,
+            rng: self.rng.clone(),
+        }
+    }
+
+    pub fn restore(
+        SavedChain { dag, log_likelihood, completion, rng }: SavedChain,
+        table: &Table,
+        tables: &Tables,
+    ) -> Self {
+        let completion = completion.map(|(id, guesses)| Completion { id, cells: table.cells_with(&guesses) });
+        let mut chain = Self { dag: dag.unpack(), slots: Vec::new(), log_likelihood, completion, rng };
+        chain.reslot(tables);
+        chain
+    }
+
+    pub fn cells(&self) -> Option<&Cells> {
+        self.completion.as_ref().map(|completion| &completion.cells)
+    }
+
     /// Starts from the required arcs, and gives each node the best set in its table that adds
     /// only arcs of `start` and no cycle.
     pub fn new(start: &Dag, target: &Target, tables: &Tables, completion: Option<Completion>, rng: Stream) -> Self {
@@ -75,8 +109,12 @@ impl Chain {
 
     /// What the tables say that `child`, whose set is in its table, gains by taking this one.
     #[inline]
-    pub fn gain_of_slot(&self, child: Var, slot: Slot, tables: &Tables) -> Score {
+    fn gain_of_slot(&self, child: Var, slot: Slot, tables: &Tables) -> Score {
         tables.of(child).score(slot) - tables.of(child).score(self.slot(child).expect("the old set is in the table"))
+    }
+
+    pub fn gain_of_slots(&self, slots: &[(Var, Slot)], tables: &Tables) -> Score {
+        slots.iter().map(|&(child, slot)| self.gain_of_slot(child, slot, tables)).sum()
     }
 
     pub fn move_to_slot(&mut self, child: Var, slot: Slot, tables: &Tables) {

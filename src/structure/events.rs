@@ -2,7 +2,7 @@
 
 use crate::dag::{Dag, Var};
 use crate::mcmc::{Batch, Event};
-use hashbrown::HashMap;
+use crate::serial::Map;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feature {
@@ -10,6 +10,10 @@ pub enum Feature {
     Arc(Var, Var),
     /// An arc either way.
     Adjacency(Var, Var),
+    /// Each is in the other's Markov blanket.
+    Blanket(Var, Var),
+    /// An arc that every equivalent graph has too.
+    Compelled(Var, Var),
 }
 
 impl From<Feature> for Event {
@@ -17,6 +21,8 @@ impl From<Feature> for Event {
         let (kind, a, b) = match feature {
             Feature::Arc(from, to) => (0, from, to),
             Feature::Adjacency(a, b) => (1, a.min(b), a.max(b)),
+            Feature::Blanket(a, b) => (2, a.min(b), a.max(b)),
+            Feature::Compelled(from, to) => (3, from, to),
         };
         kind << 32 | u64::from(a) << 16 | u64::from(b)
     }
@@ -25,22 +31,20 @@ impl From<Feature> for Event {
 impl From<Event> for Feature {
     fn from(event: Event) -> Self {
         let (a, b) = ((event >> 16) as Var, event as Var);
-        if event >> 32 == 0 { Self::Arc(a, b) } else { Self::Adjacency(a, b) }
+        [Self::Arc, Self::Adjacency, Self::Blanket, Self::Compelled][(event >> 32) as usize](a, b)
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Tally {
     draws: u64,
-    arcs: HashMap<[Var; 2], u64>,
+    arcs: Map<[Var; 2], u64>,
 }
 
 impl Tally {
     pub fn count(&mut self, dag: &Dag) {
         self.draws += 1;
-        for (child, parents) in dag.families() {
-            parents.iter().for_each(|parent| *self.arcs.entry([parent, child]).or_default() += 1);
-        }
+        dag.arcs().for_each(|arc| *self.arcs.entry(arc).or_default() += 1);
     }
 
     pub fn take_batch(&mut self) -> Batch {

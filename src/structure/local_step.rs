@@ -20,12 +20,17 @@ pub struct Queue {
     /// With their members.
     walks: Vec<(usize, Walk)>,
     pub pending: Vec<Pending>,
+    /// The moves that had nothing to propose.
+    void: Vec<Move>,
     /// The sets that they wait for.
     pub misses: Vec<Key>,
-    pub rates: Rates,
 }
 
 impl Queue {
+    pub fn is_empty(&self) -> bool {
+        self.walks.is_empty() && self.pending.is_empty() && self.void.is_empty()
+    }
+
     pub fn push(&mut self, member: usize, kind: Move, mut proposal: Proposal, chain: &Chain, context: Context) {
         proposal.look_up(chain, context, &mut self.misses);
         self.pending.push(Pending { member, kind, proposal });
@@ -94,7 +99,7 @@ impl Queue {
             };
             match proposal.filter(|proposal| proposal.is_allowed(context.target)) {
                 Some(proposal) => self.push(member, kind, proposal, chain, context),
-                None => self.rates[kind as usize].record(false),
+                None => self.void.push(kind),
             }
         }
     }
@@ -107,14 +112,15 @@ impl Queue {
     }
 
     /// Accepts or rejects everything, once nothing is missing.
-    pub fn decide(&mut self, members: &mut [Chain], heats: &[f64], context: Context) {
+    pub fn decide(&mut self, members: &mut [Chain], heats: &[f64], rates: &mut Rates, context: Context) {
+        self.void.drain(..).for_each(|kind| rates[kind as usize].record(false));
         // Walks go first, while the graphs still have the descendants that the walks avoided.
         let finish = |(member, walk): (usize, Walk)| {
             Some(Pending { member, kind: Move::Walk, proposal: walk.finish(context.target)? })
         };
         for Pending { member, kind, proposal } in self.walks.drain(..).filter_map(finish).chain(self.pending.drain(..))
         {
-            self.rates[kind as usize].record(proposal.decide(&mut members[member], heats[member], context));
+            rates[kind as usize].record(proposal.decide(&mut members[member], heats[member], context));
         }
     }
 }

@@ -12,7 +12,7 @@ use rand::RngExt;
 /// Five to seven cost about the same for a given error; nine cost more, on hard tables too.
 const BLOCK_SIZE: usize = 6;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Mix {
     /// A local step draws each of its moves from this list.
     pub local_moves: Vec<Move>,

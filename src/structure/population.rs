@@ -1,27 +1,22 @@
 //! Chains on one ladder that read each other's graphs and exchange heats.
 
 use super::adapt::Visits;
-use super::chain::Chain;
-use super::events::Tally;
+use super::chain::{Chain, SavedChain};
 use super::impute;
 use super::kernel::{Context, REFILL_HEATS};
 use super::local_step::Queue;
 use super::moves::block::{BlockMove, LANES, Menu, Weights};
 use super::moves::{Move, Proposal, covered, refill};
-use crate::dag::Dag;
-use crate::mcmc::{Rate, Stream};
-use crate::score::{Score, nats};
+use super::record::Record;
+use super::tables::Tables;
+use crate::mcmc::Stream;
+use crate::score::nats;
+use crate::table::Table;
 use rand::RngExt;
 use smallvec::SmallVec;
 
 /// After these, every fourth sweep shows well enough which families are held.
 const SWEEPS_WITH_EVERY_VISIT: u64 = 112;
-
-pub struct Best {
-    pub log_weight: f64,
-    pub log_likelihood: Score,
-    pub dag: Dag,
-}
 
 pub struct Population {
     pub members: Vec<Chain>,
@@ -35,15 +30,28 @@ pub struct Population {
     swap_rounds: u64,
     pub queue: Queue,
     block_move: BlockMove,
-    pub tally: Tally,
-    pub swaps: Rate,
-    /// The most probable graph at the end of any sweep so far.
-    pub best: Best,
+    pub record: Record,
     pub visits: Visits,
 }
 
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct SavedPopulation {
+    members: Vec<SavedChain>,
+    on_rung: Vec<usize>,
+    rng: Stream,
+    sweeps: u64,
+    swap_rounds: u64,
+    record: Record,
+    visits: Visits,
+}
+
+fn by_rung<'a>(members: &'a mut [Chain], on_rung: &[usize]) -> SmallVec<[&'a mut Chain; LANES]> {
+    let mut members: SmallVec<[_; LANES]> = members.iter_mut().map(Some).collect();
+    on_rung.iter().filter_map(|&member| members[member].take()).collect()
+}
+
 impl Population {
-    pub fn new(members: Vec<Chain>, rng: Stream) -> Self {
+    pub fn new(members: Vec<Chain>, rng: Stream, record: Record) -> Self {
         Self {
             on_rung: (0..members.len()).collect(),
             rng,
@@ -52,17 +60,28 @@ impl Population {
             swap_rounds: 0,
             queue: Queue::default(),
             block_move: BlockMove::default(),
-            tally: Tally::default(),
-            swaps: Rate::default(),
-            best: Best { log_weight: f64::MIN, log_likelihood: 0, dag: members[0].dag().clone() },
+            record,
             visits: Visits::default(),
             members,
         }
     }
 
-    /// A chain at β = 1.
-    pub fn coldest(&self) -> &Chain {
-        &self.members[self.on_rung[0]]
+    pub fn saved(&self, table: &Table) -> SavedPopulation {
+        SavedPopulation {
+            members: self.members.iter().map(|chain| chain.saved(table)).collect(),
+            on_rung: self.on_rung.clone(),
+            rng: self.rng.clone(),
+            sweeps: self.sweeps,
+            swap_rounds: self.swap_rounds,
+            record: self.record.clone(),
+            visits: self.visits.clone(),
+        }
+    }
+
+    pub fn restore(saved: SavedPopulation, table: &Table, tables: &Tables) -> Self {
+        let SavedPopulation { members, on_rung, rng, sweeps, swap_rounds, record, visits } = saved;
+        let members = members.into_iter().map(|chain| Chain::restore(chain, table, tables)).collect();
+        Self { on_rung, sweeps, swap_rounds, visits, ..Self::new(members, rng, record) }
     }
 
     /// Each member's β.
@@ -93,17 +112,13 @@ impl Population {
         } else {
             kernel.affinity.draw_block(size, &mut self.rng)
         };
-        let mut members: SmallVec<[_; LANES]> = self.members.iter_mut().map(Some).collect();
-        let cold = self.on_rung.iter().take(kernel.ladder.cold().min(LANES));
-        let mut chains: SmallVec<[_; LANES]> = cold.filter_map(|&member| members[member].take()).collect();
+        let mut chains = by_rung(&mut self.members, &self.on_rung[..kernel.ladder.cold().min(LANES)]);
         let draws =
             self.block_move.draw(&block, &mut chains, Menu { tables: &kernel.tables, weights, core_only: false });
-        let rate = &mut self.queue.rates[Move::Refill as usize];
+        let rate = &mut self.record.moves[Move::Refill as usize];
         for ((chain, changes), heat) in chains.into_iter().zip(draws).zip(REFILL_HEATS) {
             // Equivalent graphs tie on any completion, so the plain block move serves them.
-            let gain: Score =
-                changes.iter().map(|&(child, slot)| chain.gain_of_slot(child, slot, &kernel.tables)).sum();
-            if nats(gain).abs() > 1e-4 {
+            if nats(chain.gain_of_slots(changes, &kernel.tables)).abs() > 1e-4 {
                 rate.record(refill::decide(&Proposal::from_tables(changes, chain, heat, context), chain, context));
             }
             let proposal = refill::propose_arc(&target.table, chain).filter(|proposal| proposal.is_allowed(target));
@@ -123,8 +138,10 @@ impl Population {
         let blocks = mix.blocks_per_pass + mix.slow_blocks_per_pass;
         self.queue.walk(context);
         while self.queue.misses.is_empty() && self.turn < mix.passes * (blocks + 1) {
-            let heats = self.heats(context);
-            self.queue.decide(&mut self.members, &heats, context);
+            if !self.queue.is_empty() {
+                let heats = self.heats(context);
+                self.queue.decide(&mut self.members, &heats, &mut self.record.moves, context);
+            }
             match self.turn % (blocks + 1) {
                 block if block < blocks => self.move_block(block >= mix.blocks_per_pass, context),
                 _ => self.end_pass(context),
@@ -145,16 +162,14 @@ impl Population {
             kernel.affinity.draw_block(kernel.mix.block_size, &mut self.rng)
         };
         let core_only = self.rng.random_bool(kernel.mix.core_share);
-        let mut members: SmallVec<[_; LANES]> = self.members.iter_mut().map(Some).collect();
         for (group, on_rungs) in self.on_rung.chunks(LANES).enumerate() {
-            let mut chains: SmallVec<[_; LANES]> =
-                on_rungs.iter().filter_map(|&member| members[member].take()).collect();
+            let mut chains = by_rung(&mut self.members, on_rungs);
             let menu = Menu { tables: &kernel.tables, weights: &kernel.weights[group], core_only };
             for (lane, changes) in self.block_move.draw(&block, &mut chains, menu).iter().enumerate() {
                 let chain = &mut *chains[lane];
                 if changes.is_empty() || chain.completion.is_none() {
                     changes.iter().for_each(|&(child, slot)| chain.move_to_slot(child, slot, &kernel.tables));
-                    self.queue.rates[Move::Block as usize].record(!changes.is_empty());
+                    self.record.moves[Move::Block as usize].record(!changes.is_empty());
                 } else {
                     let proposal =
                         Proposal::from_tables(changes, chain, kernel.ladder.heats()[group * LANES + lane], context);
@@ -168,7 +183,7 @@ impl Population {
         let kernel = context.kernel;
         for chain in &mut self.members {
             for _ in 0..kernel.mix.reversals_per_pass {
-                self.queue.rates[Move::CoveredReversal as usize].record(covered::step(
+                self.record.moves[Move::CoveredReversal as usize].record(covered::step(
                     chain,
                     context.target,
                     &kernel.tables,
@@ -177,9 +192,9 @@ impl Population {
         }
         self.swap_rounds += 1;
         let log_likelihood = |member: usize| nats(self.members[member].log_likelihood);
-        kernel.ladder.swap(self.swap_rounds, &mut self.on_rung, log_likelihood, &mut self.rng, &mut self.swaps);
+        kernel.ladder.swap(self.swap_rounds, &mut self.on_rung, log_likelihood, &mut self.rng, &mut self.record.swaps);
         for &member in &self.on_rung[..kernel.ladder.cold()] {
-            self.tally.count(self.members[member].dag());
+            self.record.count(&context.target.table, self.members[member].dag(), self.members[member].cells());
         }
     }
 
@@ -188,12 +203,16 @@ impl Population {
             if self.sweeps <= SWEEPS_WITH_EVERY_VISIT || self.sweeps.is_multiple_of(4) {
                 chain.dag().families().for_each(|(child, parents)| self.visits.note(child, *parents));
             }
-            let log_prior: f64 =
-                chain.dag().families().map(|(child, parents)| context.target.log_prior(child, parents)).sum();
-            let log_weight = nats(chain.log_likelihood) + log_prior;
-            if log_weight > self.best.log_weight {
-                self.best = Best { log_weight, log_likelihood: chain.log_likelihood, dag: chain.dag().clone() };
-            }
+            let log_weight = context.target.log_weight_of(chain.dag(), chain.log_likelihood);
+            self.record.note_if_best(
+                &context.target.table,
+                chain.dag(),
+                chain.cells(),
+                log_weight,
+                chain.log_likelihood,
+            );
         }
+        let coldest = &self.members[self.on_rung[0]];
+        self.record.trace.offer(|| context.target.log_weight_of(coldest.dag(), coldest.log_likelihood));
     }
 }

@@ -1,42 +1,26 @@
-//! From a table to edge probabilities.
+//! What a run found, gathered from the populations' records.
 
+use super::caps::Binding;
+use super::consensus::consensus;
 use super::events::Feature;
-use super::mix::Mix;
 use super::moves::Move;
-use super::sampler::NetworkSampler;
-use super::target::{Model, Target};
-use super::{Work, caps};
-use crate::dag::Var;
-use crate::error::{Error, Result};
-use crate::mcmc::{Chains, Estimates, Ladder, Rate, Stop, StopRule, drive};
-use crate::score::nats;
-use crate::table::Table;
+use super::record::{Best, Draw, Record};
+use super::relations::Relations;
+use super::target::Target;
+use crate::dag::{Dag, Var};
+use crate::mcmc::{self, Estimates, Rate, Thinned};
+use hashbrown::HashMap;
+use itertools::Itertools;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-const FEW_VARIABLES: usize = 40;
+/// The data tells a link's direction if this share of the link is compelled one way.
+const CLEAR_DIRECTION: f64 = 0.75;
 
-#[derive(Clone, Debug)]
-pub struct Settings {
-    pub model: Model,
-    pub seed: u64,
-    pub rule: StopRule,
-    /// Chains in each population.
-    pub population: usize,
-    /// Independent populations.
-    pub replicates: usize,
-}
+/// How many networks are kept with their parameters, and a bound on variables × networks between those.
+const NETWORKS: [usize; 2] = [100, 1000];
+const MOST_FAMILIES: usize = 100_000;
 
-impl Settings {
-    pub const DEFAULT_POPULATION: usize = 8;
-    pub const DEFAULT_REPLICATES: usize = 4;
-
-    pub fn new(model: Model, seed: u64, rule: StopRule) -> Self {
-        Self { model, seed, rule, population: Self::DEFAULT_POPULATION, replicates: Self::DEFAULT_REPLICATES }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Edge {
     pub from: Var,
     pub to: Var,
@@ -45,19 +29,22 @@ pub struct Edge {
     pub error: f64,
     /// The probability of an arc either way.
     pub adjacency: f64,
+    /// The probability of this arc in a class whose every graph has it.
+    pub compelled: f64,
+    /// The lowest and the highest of the populations' own estimates of `probability`.
+    pub range: [f64; 2],
 }
 
-#[derive(Clone, Debug, serde::Serialize)]
+impl Edge {
+    pub fn is_directed(&self) -> bool {
+        self.compelled >= CLEAR_DIRECTION * self.adjacency
+    }
+}
+
+#[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct Diagnostics {
-    /// Every probability is this close to the truth, if the populations have found every mode.
-    pub precision_reached: f64,
-    pub largest_error: f64,
-    /// The widest gap between two populations' estimates of one probability.
-    pub largest_disagreement: f64,
-    pub least_effective_size: f64,
-    pub sweeps: u64,
-    pub burn_in_sweeps: Option<u64>,
-    pub draws: u64,
+    #[serde(flatten)]
+    pub chains: mcmc::Diagnostics,
     /// Every parent set up to this size was scored.
     pub exhaustive_parents: usize,
     pub table_sets: usize,
@@ -69,87 +56,76 @@ pub struct Diagnostics {
 pub struct Posterior {
     /// Strongest first. Arcs that were never drawn are left out.
     pub edges: Vec<Edge>,
+    pub relations: Relations,
+    pub consensus: Dag,
+    pub best: Best,
+    /// Evenly thinned, and in an order whose every beginning is a fair sample.
+    pub networks: Vec<Draw>,
+    pub traces: Vec<Thinned<f64>>,
     pub converged: bool,
-    /// The log marginal likelihood of the most probable graph met, without the prior.
-    pub best_log_score: f64,
     /// `None` if the run was cut before this could be checked.
-    pub binding_caps: Option<caps::Binding>,
+    pub binding_caps: Option<Binding>,
     pub diagnostics: Diagnostics,
-    /// On the run's clock.
-    pub scored_at: f64,
+    /// When sampling began and ended, on the run's clock.
+    pub times: [f64; 2],
 }
 
-/// Returns why the run stopped, and the posterior unless it was cut before it had sampled.
-pub fn sample(table: Arc<Table>, settings: &Settings, work: Work) -> Result<(Stop, Option<Posterior>)> {
-    let (target, clock, progress) = (Target::new(table, &settings.model), work.clock, work.progress);
-    // With few variables, two heated rungs in eight reach the hottest β.
-    let heated = (if target.variables() <= FEW_VARIABLES { 2 } else { 3 } * settings.population).div_ceil(8);
-    let ladder = Ladder::new(settings.population - heated, heated);
-    let work = Work { scorer: work.scorer, clock, progress };
-    let mut sampler = match NetworkSampler::new(
-        &target,
-        work,
-        settings.seed,
-        settings.replicates,
-        ladder,
-        Mix::for_table(&target.table),
-    ) {
-        Err(Error::Cut(cut)) => return Ok((Stop::Cut(cut), None)),
-        other => other?,
-    };
-    let scored_at = clock.seconds();
-    let chains = drive(&mut sampler, settings.rule, clock, progress)?;
-    let Some(estimates) = &chains.estimates else { return Ok((chains.stop, None)) };
-
-    let best = sampler
-        .populations
-        .iter()
-        .map(|population| &population.best)
-        .max_by(|a, b| a.log_weight.total_cmp(&b.log_weight))
-        .expect("there are populations");
-    let binding_caps = match caps::binding(&target, &best.dag, &mut sampler.cache, &mut sampler.work) {
-        Err(Error::Cut(_)) => None,
-        other => Some(other?),
-    };
-    let posterior = Posterior {
-        edges: edges(estimates),
-        converged: chains.converged,
-        best_log_score: nats(best.log_likelihood),
-        binding_caps,
-        diagnostics: diagnose(&sampler, &chains, estimates),
-        scored_at,
-    };
-    Ok((chains.stop, Some(posterior)))
-}
-
-fn edges(estimates: &Estimates) -> Vec<Edge> {
-    let mut edges = Vec::new();
-    for estimate in estimates.iter() {
-        if let Feature::Arc(from, to) = estimate.event.into() {
-            let adjacency = estimates.probability(Feature::Adjacency(from, to).into());
-            edges.push(Edge { from, to, probability: estimate.probability, error: estimate.error, adjacency });
+impl Posterior {
+    /// `diagnostics` gains the rates that the records hold.
+    pub(super) fn new(target: &Target, mut edges: Vec<Edge>, records: &[&Record], diagnostics: Diagnostics) -> Self {
+        // A cut in mid-sweep leaves some populations a few draws ahead.
+        let length = records.iter().map(|record| record.graphs.items().len()).min().expect("there are populations");
+        let sample = records.iter().map(|record| &record.graphs.items()[..length]).collect_vec();
+        let places: HashMap<(Var, Var), usize> = edges.iter().map(|edge| (edge.from, edge.to)).zip(0..).collect();
+        let arc = |from, to| places.get(&(from, to)).map_or(0.0, |&place| edges[place].probability);
+        let relations = Relations::new(target, &sample, arc);
+        for relation in &relations.compelled {
+            places.get(&(relation.from, relation.to)).inspect(|&&place| edges[place].compelled = relation.probability);
+        }
+        edges.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+        let networks = networks(target, records);
+        let bests = records.iter().filter_map(|record| record.best.as_ref());
+        let moves = Move::ALL.map(|kind| (kind, records.iter().map(|record| record.moves[kind as usize]).sum()));
+        Self {
+            consensus: consensus(target.variables(), &edges, networks.iter().map(|draw| &draw.dag)),
+            best: bests.max_by(|a, b| a.log_weight.total_cmp(&b.log_weight)).expect("a graph was drawn").clone(),
+            traces: records.iter().map(|record| record.trace.clone()).collect(),
+            diagnostics: Diagnostics {
+                swaps: records.iter().map(|record| record.swaps).sum(),
+                moves: moves.into(),
+                ..diagnostics
+            },
+            edges,
+            relations,
+            networks,
+            converged: false,
+            binding_caps: None,
+            times: [0.0; 2],
         }
     }
-    edges.sort_by(|a, b| b.probability.total_cmp(&a.probability));
-    edges
 }
 
-fn diagnose(sampler: &NetworkSampler, chains: &Chains, estimates: &Estimates) -> Diagnostics {
-    let populations = || sampler.populations.iter();
-    Diagnostics {
-        precision_reached: StopRule::reached(estimates),
-        largest_error: estimates.largest_error(),
-        largest_disagreement: estimates.largest_spread(),
-        least_effective_size: estimates.least_effective_size(),
-        sweeps: chains.sweeps,
-        burn_in_sweeps: chains.burn_in_sweeps,
-        draws: estimates.draws,
-        exhaustive_parents: sampler.pool.exhaustive_parents,
-        table_sets: sampler.kernel.tables.total_sets(),
-        heats: sampler.kernel.ladder.heats().to_vec(),
-        swaps: populations().map(|population| population.swaps).sum(),
-        moves: Move::ALL
-            .map(|kind| (kind, populations().map(|population| population.queue.rates[kind as usize]).sum()))
-            .into(),
+pub(super) fn edges(estimates: &Estimates) -> Vec<Edge> {
+    let edge = |&mcmc::Estimate { event, probability, error, range }| {
+        let Feature::Arc(from, to) = event.into() else { return None };
+        let adjacency = estimates.probability(Feature::Adjacency(from, to).into());
+        Some(Edge { from, to, probability, error, adjacency, compelled: 0.0, range })
+    };
+    estimates.iter().filter_map(edge).collect()
+}
+
+fn networks(target: &Target, records: &[&Record]) -> Vec<Draw> {
+    let most = (MOST_FAMILIES / target.variables()).clamp(NETWORKS[0], NETWORKS[1]);
+    if target.table.has_gaps() {
+        spread(records.iter().flat_map(|record| record.completed.items()).collect(), most).cloned().collect()
+    } else {
+        let graphs = spread(records.iter().flat_map(|record| record.graphs.items()).collect(), most);
+        graphs.map(|dag| Draw { dag: dag.clone(), guesses: Default::default() }).collect()
     }
+}
+
+/// At most `most` of `items`, by the golden-ratio sequence: it covers them evenly however early it is cut.
+fn spread<T: Copy>(items: Vec<T>, most: usize) -> impl Iterator<Item = T> {
+    let order = (0..items.len()).sorted_by_key(|&index| (index as u32).wrapping_mul(0x9e37_79b9));
+    order.take(most).map(move |index| items[index])
 }

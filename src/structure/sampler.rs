@@ -6,7 +6,8 @@ use super::affinity::Affinity;
 use super::chain::{Chain, Completion};
 use super::kernel::{Context, Kernel};
 use super::mix::Mix;
-use super::population::Population;
+use super::population::{Population, SavedPopulation};
+use super::record::Record;
 use super::start::{EPSILON, Information};
 use super::tables::Pool;
 use super::target::Target;
@@ -16,6 +17,10 @@ use crate::score::{Cache, Key, host_scorer};
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::sync::Arc;
+
+/// A table's score is the mean over this many completions. With only a few, its noise keeps the
+/// block move from proposing the other mode.
+const MOST_COMPLETIONS: usize = 32;
 
 const EPOCHS_OF_AN_EASY_JOB: usize = 3;
 
@@ -29,6 +34,16 @@ pub struct NetworkSampler<'a> {
     pub kernel: Kernel,
     pub cache: Cache,
     pub populations: Vec<Population>,
+    epochs: usize,
+}
+
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct Saved {
+    pool: Pool,
+    mix: Mix,
+    affinity: Affinity,
+    ladder: Ladder,
+    populations: Vec<SavedPopulation>,
     epochs: usize,
 }
 
@@ -61,12 +76,28 @@ impl<'a> NetworkSampler<'a> {
                     .then(|| Completion { id: (index * size + member) as u16, cells: target.table.values().clone() });
                 Ok(Chain::new(&start, target, &tables, completion, rng))
             };
-            Ok(Population::new((0..size).map(member).collect::<Result<_>>()?, stream_of(0)))
+            Ok(Population::new(
+                (0..size).map(member).collect::<Result<_>>()?,
+                stream_of(0),
+                Record::new(target.variables(), populations),
+            ))
         };
         let populations = (0..populations).into_par_iter().map(population).collect::<Result<_>>()?;
         let kernel = Kernel::new(target, mix, Affinity::from_tables(target.variables(), &tables), tables, ladder);
         let cache = Cache::new(Arc::clone(&target.table), target.statistic());
         Ok(Self { cache, target, work, pool, kernel, populations, epochs: 0 })
+    }
+
+    pub fn restore(
+        target: &'a Target,
+        work: Work<'a>,
+        Saved { pool, mix, affinity, ladder, populations, epochs }: Saved,
+    ) -> Self {
+        let kernel = Kernel::new(target, mix, affinity, pool.tables(), ladder);
+        let populations =
+            populations.into_iter().map(|saved| Population::restore(saved, &target.table, &kernel.tables)).collect();
+        let cache = Cache::new(Arc::clone(&target.table), target.statistic());
+        Self { target, work, pool, kernel, cache, populations, epochs }
     }
 
     /// Lets every population work at once, and returns the sets that they then wait for.
@@ -100,9 +131,7 @@ impl<'a> NetworkSampler<'a> {
     fn redraw_gaps(&mut self) -> Result<()> {
         self.in_each(Population::redraw_gaps);
         let chains = || self.populations.iter().flat_map(|population| &population.members);
-        self.work.scorer.set_completions(
-            &chains().filter_map(|chain| Some(chain.completion.as_ref()?.cells.clone())).collect_vec(),
-        );
+        self.work.scorer.set_completions(&chains().filter_map(|chain| chain.cells().cloned()).collect_vec());
         self.cache.forget_completions();
         let families = chains()
             .flat_map(|chain| chain.dag().families().map(|(child, parents)| (child, *parents, chain.completion_id())));
@@ -123,8 +152,13 @@ impl<'a> NetworkSampler<'a> {
 
     /// With gaps the tables only propose, and do so best with the scores of typical completions.
     fn teach_pool_with_gaps(&mut self, shares: &Shares) -> Result<()> {
-        let typical =
-            self.populations.iter().filter_map(|population| population.coldest().completion.as_ref()).collect_vec();
+        let typical = self
+            .populations
+            .iter()
+            .flat_map(|population| &population.members)
+            .filter_map(|chain| chain.completion.as_ref())
+            .take(MOST_COMPLETIONS)
+            .collect_vec();
         let table = Arc::new(self.target.table.completed_by(typical[self.epochs % typical.len()].cells.clone()));
         let mut work = Work { scorer: &mut *host_scorer(Arc::clone(&table), None), ..self.work };
         if self.epochs <= EPOCHS_WITH_NEW_SEARCH {
@@ -142,16 +176,19 @@ impl<'a> NetworkSampler<'a> {
 }
 
 impl Sampler for NetworkSampler<'_> {
-    fn sweep(&mut self) -> Result<()> {
-        self.sweep_with(|_| {})
+    type Saved = Saved;
+
+    fn sweep(&mut self, _: u64) -> Result<u64> {
+        self.sweep_with(|_| {}).map(|()| 1)
     }
 
     fn take_batches(&mut self) -> Vec<Batch> {
-        self.populations.par_iter_mut().map(|population| population.tally.take_batch()).collect()
+        self.populations.par_iter_mut().map(|population| population.record.tally.take_batch()).collect()
     }
 
     fn adapt(&mut self, epoch: &Estimates) -> Result<()> {
         self.epochs += 1;
+        self.populations.iter_mut().for_each(|population| population.record.end_epoch());
         let visits = self.populations.iter_mut().map(|population| std::mem::take(&mut population.visits));
         let shares = Shares::new(self.target.variables(), visits);
         let tables = &self.kernel.tables;
@@ -163,9 +200,21 @@ impl Sampler for NetworkSampler<'_> {
         } else {
             shares.teach(&mut self.pool, self.target, &mut self.cache, &mut self.work)?;
         }
-        let swaps: Rate = self.populations.iter_mut().map(|population| std::mem::take(&mut population.swaps)).sum();
+        let swaps: Rate =
+            self.populations.iter_mut().map(|population| std::mem::take(&mut population.record.swaps)).sum();
         let affinity = self.kernel.affinity.adapted(epoch);
         self.set_kernel(Kernel::new(self.target, mix, affinity, self.pool.tables(), self.kernel.ladder.adapted(swaps)));
         Ok(())
+    }
+
+    fn saved(&self) -> Saved {
+        Saved {
+            pool: self.pool.clone(),
+            mix: self.kernel.mix.clone(),
+            affinity: self.kernel.affinity.clone(),
+            ladder: self.kernel.ladder.clone(),
+            populations: self.populations.iter().map(|population| population.saved(&self.target.table)).collect(),
+            epochs: self.epochs,
+        }
     }
 }

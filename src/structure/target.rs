@@ -1,6 +1,6 @@
 //! The posterior that is sampled: the prior over parent sets, the caps and the user's knowledge.
 
-use crate::dag::{Knowledge, Var, VarSet};
+use crate::dag::{Dag, Knowledge, Var, VarSet};
 use crate::score::{MAX_CELLS, Score, Statistic, nats};
 use crate::table::Table;
 use std::sync::Arc;
@@ -55,11 +55,18 @@ pub struct Target {
     /// By child, then by its number of parents without a probability of their own.
     log_priors: Vec<[f64; MOST_PARENTS + 2]>,
     is_plain: Vec<bool>,
+    /// Equal for variables that were set by hand in the same rows.
+    experiments: Vec<Var>,
 }
 
 impl Target {
     pub fn new(table: Arc<Table>, model: &Model) -> Self {
+        let mut first_with_rows = hashbrown::HashMap::new();
+        let experiments =
+            table.vars().map(|var| *first_with_rows.entry(table.set_by_hand(var)).or_insert(var)).collect();
+        drop(first_with_rows);
         let mut target = Self {
+            experiments,
             ess: model.ess,
             max_parents: model.max_parents.min(table.variables() - 1).min(MOST_PARENTS),
             max_cells: model.max_cells.unwrap_or(MAX_CELLS).min(MAX_CELLS),
@@ -97,6 +104,12 @@ impl Target {
         self.is_plain[usize::from(child)]
     }
 
+    /// Whether an experiment or the user's knowledge tells this arc from its reverse.
+    pub fn fixes(&self, from: Var, to: Var) -> bool {
+        self.experiments[usize::from(from)] != self.experiments[usize::from(to)]
+            || self.knowledge.as_ref().is_some_and(|knowledge| knowledge.fixes(from, to))
+    }
+
     pub fn required(&self, child: Var) -> VarSet {
         self.knowledge.as_ref().map_or(VarSet::EMPTY, |knowledge| *knowledge.required().parents(child))
     }
@@ -124,6 +137,11 @@ impl Target {
             }
         }
         self.log_prior_of_size(child, size) + log_odds
+    }
+
+    /// The logarithm of a graph's weight in the posterior.
+    pub fn log_weight_of(&self, dag: &Dag, log_likelihood: Score) -> f64 {
+        nats(log_likelihood) + dag.families().map(|(child, parents)| self.log_prior(child, parents)).sum::<f64>()
     }
 
     /// The logarithm of a family's factor in the posterior.

@@ -1,9 +1,10 @@
 //! Decides what a column is: categorical, continuous, or something to leave out.
 
+use super::gaps::GapSpellings;
 use super::levels::Levels;
 use super::numbers::is_decorated_number;
 use super::raw::{GAP, RawColumn, Spelling};
-use super::{Code, MOST_LEVELS};
+use super::{Code, MOST_LEVELS, Scale};
 use crate::error::{Result, refuse};
 use itertools::Itertools;
 
@@ -13,7 +14,7 @@ const MOST_NUMERIC_LEVELS: usize = 10;
 /// In fewer rows than this, no value is odd enough to be called an identifier or a stray.
 const FEWEST_ROWS_TO_JUDGE: usize = 11;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     Categorical,
@@ -25,7 +26,8 @@ pub enum Kind {
 }
 
 /// How one column of the file was read.
-#[derive(Clone, Debug, Default, serde::Serialize)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 pub struct ColumnReport {
     pub name: String,
     pub kind: Kind,
@@ -40,15 +42,24 @@ pub struct ColumnReport {
     /// Whether the values were replaced by their normal scores.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub transformed: bool,
+    /// From a continuous column's own unit to the model's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scale: Option<Scale>,
     /// The number of rows where an experiment set it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub interventions: Option<usize>,
     /// Why an ignored column was left out.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<&'static str>,
+    pub reason: Option<String>,
     /// The earlier column that a duplicate equals.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub twin_of: Option<String>,
+}
+
+impl ColumnReport {
+    pub fn is_variable(&self) -> bool {
+        !matches!(self.kind, Kind::Duplicate | Kind::Ignored)
+    }
 }
 
 /// Has `codes`, with [`GAP`] for a gap, or else `numbers`, with NaN.
@@ -62,20 +73,17 @@ pub struct Column {
 }
 
 impl Column {
-    pub fn ignored(name: String, reason: &'static str) -> Self {
-        Self { report: ColumnReport { name, reason: Some(reason), ..ColumnReport::default() }, ..Self::default() }
+    pub fn ignored(name: String, reason: &str) -> Self {
+        Self {
+            report: ColumnReport { name, reason: Some(reason.into()), ..ColumnReport::default() },
+            ..Self::default()
+        }
     }
 
     /// `declared` is the kind that the user asked for, if any.
-    pub fn new(
-        name: String,
-        mut raw: RawColumn,
-        declared: Option<Kind>,
-        is_gap: impl Fn(&str) -> bool,
-        numeric_gaps: &[f64],
-    ) -> Result<Self> {
+    pub fn new(name: String, mut raw: RawColumn, declared: Option<Kind>, gaps: &GapSpellings) -> Result<Self> {
         let (gap_spellings, values): (Vec<&Spelling>, Vec<&Spelling>) =
-            raw.spellings.iter().partition(|spelling| is_gap(&spelling.text));
+            raw.spellings.iter().partition(|spelling| gaps.contains(&spelling.text));
         let gap_spellings = gap_spellings.into_iter().cloned().collect_vec();
         let numbers =
             values.iter().filter_map(|spelling| spelling.number()).sorted_by(f64::total_cmp).dedup().collect_vec();
@@ -125,13 +133,10 @@ impl Column {
         let has_fractions = numbers.iter().any(|value| value.fract() != 0.0);
         let column = if declared != Some(Kind::Categorical) && words.is_empty() && (is_measured || has_fractions) {
             raw.keep_as_numbers();
-            // A code such as -999 may have been named as a gap.
-            for &gap in numeric_gaps {
-                raw.numbers.iter_mut().filter(|value| **value == gap).for_each(|value| *value = f64::NAN);
-            }
+            gaps.blank(&mut raw.numbers);
             Self::continuous(name, raw.numbers, declared.is_some())
         } else {
-            Self::categorical(name, raw, declared.is_some(), is_gap)?
+            Self::categorical(name, raw, declared.is_some(), gaps)?
         };
         Ok(if column.is_variable() { Self { gap_spellings, ..column } } else { column })
     }
@@ -153,8 +158,8 @@ impl Column {
         Self { report, numbers, ..Self::default() }
     }
 
-    fn categorical(name: String, raw: RawColumn, declared: bool, is_gap: impl Fn(&str) -> bool) -> Result<Self> {
-        let (levels, mut codes) = (Levels::new(&raw.spellings, is_gap), raw.codes);
+    fn categorical(name: String, raw: RawColumn, declared: bool, gaps: &GapSpellings) -> Result<Self> {
+        let (levels, mut codes) = (Levels::new(&raw.spellings, gaps), raw.codes);
         codes.iter_mut().for_each(|code| *code = levels.of_spelling.get(usize::from(*code)).copied().unwrap_or(GAP));
         let missing = codes.iter().filter(|&&code| code == GAP).count();
         let distinct = levels.names.len();
@@ -181,7 +186,7 @@ impl Column {
     }
 
     pub fn is_variable(&self) -> bool {
-        !matches!(self.report.kind, Kind::Duplicate | Kind::Ignored)
+        self.report.is_variable()
     }
 
     pub fn is_constant(&self) -> bool {

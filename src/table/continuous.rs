@@ -1,9 +1,9 @@
 //! Prepares a continuous column: standardised for BGe, or cut into bins for BDeu.
 
-use super::Code;
 use super::column::{Column, Kind};
 use super::numbers::number;
 use super::raw::GAP;
+use super::{Code, Scale};
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -46,13 +46,19 @@ fn mid_ranks(numbers: &[f64]) -> Vec<(f64, f64)> {
     sorted.chunk_by(|a, b| a == b).map(mid_rank).collect()
 }
 
-fn standardise(numbers: &mut [f64]) {
+/// Returns the mean and the standard deviation that the numbers had.
+fn standardise(numbers: &mut [f64]) -> (f64, f64) {
     // Dividing by the largest first keeps squares from overflowing or vanishing.
     let (count, largest) =
         (observed(numbers).count() as f64, observed(numbers).map(f64::abs).fold(f64::MIN_POSITIVE, f64::max));
     let mean = observed(numbers).map(|value| value / largest).sum::<f64>() / count;
     let sd = (observed(numbers).map(|value| (value / largest - mean).powi(2)).sum::<f64>() / (count - 1.0)).sqrt();
     numbers.iter_mut().for_each(|value| *value = (*value / largest - mean) / if sd > 0.0 { sd } else { 1.0 });
+    (mean * largest, sd * largest)
+}
+
+fn normal_score(share: f64) -> f64 {
+    -statrs::function::erf::erfc_inv(2.0 * share)
 }
 
 fn is_far_from_normal(standardised: &[f64]) -> bool {
@@ -74,14 +80,18 @@ impl Column {
     }
 
     pub fn standardise(&mut self, transform: Transform) {
-        standardise(&mut self.numbers);
+        let (mean, sd) = standardise(&mut self.numbers);
+        self.report.scale = Some(Scale::Linear { mean, sd });
         if transform == Transform::Ranks || (transform == Transform::Auto && is_far_from_normal(&self.numbers)) {
             let ranks = mid_ranks(&self.numbers);
             self.numbers.par_iter_mut().filter(|value| !value.is_nan()).for_each(|value| {
                 let (_, share) = ranks[ranks.partition_point(|&(other, _)| other < *value)];
-                *value = -statrs::function::erf::erfc_inv(2.0 * share);
+                *value = normal_score(share);
             });
-            standardise(&mut self.numbers);
+            let (middle, spread) = standardise(&mut self.numbers);
+            let knots =
+                ranks.iter().map(|&(value, share)| (mean + sd * value, (normal_score(share) - middle) / spread));
+            self.report.scale = Some(Scale::through(knots, ranks.len()));
             self.report.transformed = true;
         }
     }

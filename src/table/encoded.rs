@@ -2,6 +2,7 @@
 
 use super::{MOST_COLUMNS, MOST_LEVELS, MOST_ROWS};
 use crate::dag::{Var, VarSet};
+use bytemuck::cast_slice;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -49,6 +50,13 @@ impl Cells {
     }
 }
 
+/// The values in a table's gaps, column by column.
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
+pub struct Guesses {
+    codes: Vec<Code>,
+    reals: Vec<f64>,
+}
+
 /// The columns that are modelled: all categorical, or all continuous.
 #[derive(Clone, Debug)]
 pub struct Table {
@@ -92,6 +100,47 @@ impl Table {
     #[must_use]
     pub fn completed_by(&self, cells: Cells) -> Self {
         Self { cells, ..self.clone() }
+    }
+
+    fn gap_cells(&self) -> impl Iterator<Item = (Var, usize)> {
+        self.with_gaps.iter().flat_map(|&var| self.gaps(var).iter().map(move |&row| (var, row as usize)))
+    }
+
+    pub fn guesses_in(&self, cells: &Cells) -> Guesses {
+        Guesses {
+            codes: self.gap_cells().filter_map(|(var, row)| cells.codes(var).get(row).copied()).collect(),
+            reals: self.gap_cells().filter_map(|(var, row)| cells.reals(var).get(row).copied()).collect(),
+        }
+    }
+
+    pub fn cells_with(&self, guesses: &Guesses) -> Cells {
+        let mut cells = self.cells.clone();
+        self.gap_cells().zip(&guesses.codes).for_each(|((var, row), &code)| cells.codes_mut(var)[row] = code);
+        self.gap_cells().zip(&guesses.reals).for_each(|((var, row), &real)| cells.reals_mut(var)[row] = real);
+        cells
+    }
+
+    /// Equal for equal names, values, gaps and interventions, whatever file they came from.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hash = xxhash_rust::xxh3::Xxh3::new();
+        for var in self.vars() {
+            let parts: [&[u8]; 5] = [
+                self.name(var).as_bytes(),
+                cast_slice(self.codes(var)),
+                cast_slice(self.cells.reals(var)),
+                cast_slice(self.gaps(var)),
+                cast_slice(self.set_by_hand(var)),
+            ];
+            for part in parts {
+                hash.update(&(part.len() as u64).to_le_bytes());
+                hash.update(part);
+            }
+        }
+        hash.digest()
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        self.vars().map(|var| self.name(var)).collect()
     }
 
     pub fn rows(&self) -> usize {

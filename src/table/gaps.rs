@@ -1,6 +1,7 @@
 //! What becomes of gaps: a first guess for the chains to redraw, a level, or a dropped row.
 
 use super::column::Column;
+use super::numbers::number;
 use super::raw::GAP;
 use super::{Code, Variable};
 use rand::SeedableRng;
@@ -17,6 +18,32 @@ pub enum Missing {
     /// Rows with a gap are left out
     Drop,
 }
+
+/// What counts as a gap in a file.
+pub struct GapSpellings(Vec<String>);
+
+impl GapSpellings {
+    /// `chosen` replaces the usual spellings. An empty cell is always a gap.
+    pub fn new(chosen: Option<&[String]>) -> Self {
+        Self(chosen.map_or_else(
+            || ["NA", "NaN", "?", "*"].map(String::from).into(),
+            |gaps| gaps.iter().map(|gap| gap.trim().into()).collect(),
+        ))
+    }
+
+    pub fn contains(&self, text: &str) -> bool {
+        text.is_empty() || self.0.iter().any(|gap| gap.eq_ignore_ascii_case(text))
+    }
+
+    /// A code such as -999 may have been named as a gap.
+    pub(super) fn blank(&self, numbers: &mut [f64]) {
+        for gap in self.0.iter().filter_map(|gap| number(gap.as_bytes())) {
+            numbers.iter_mut().filter(|value| **value == gap).for_each(|value| *value = f64::NAN);
+        }
+    }
+}
+
+pub const GAP_LEVEL: &str = "(missing)";
 
 pub fn retain<T>(values: &mut Vec<T>, keep: &[bool]) {
     let mut keep = keep.iter();
@@ -48,7 +75,7 @@ impl Column {
             let level = self.report.levels as Code;
             self.codes.iter_mut().filter(|code| **code == GAP).for_each(|code| *code = level);
             self.report.levels += 1;
-            self.report.level_names.push("(missing)".into());
+            self.report.level_names.push(GAP_LEVEL.into());
         }
     }
 

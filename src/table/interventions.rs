@@ -1,34 +1,31 @@
 //! The column that names, for each row, the variables that an experiment set.
 
-use super::names::suggestion;
+use super::gaps::GapSpellings;
+use super::names::Names;
 use super::raw::RawColumn;
 use crate::error::{Result, refuse};
 use itertools::Itertools;
 
 /// For each column of the header, the rows where it was set by hand.
-pub fn rows_by_column(targets: &RawColumn, header: &[String], is_gap: impl Fn(&str) -> bool) -> Result<Vec<Vec<u32>>> {
+pub fn rows_by_column(targets: &RawColumn, header: &[String], gaps: &GapSpellings) -> Result<Vec<Vec<u32>>> {
     if targets.overflowed {
         refuse!(
             "the column of interventions has too many different entries. It should name the variables that were set, separated by ;"
         );
     }
-    let find = |name: &str| {
-        let ignoring_case =
-            || header.iter().positions(|known| known.to_lowercase() == name.to_lowercase()).exactly_one().ok();
-        header.iter().position(|known| known == name).or_else(ignoring_case)
-    };
+    let names = Names::new(header.iter().map(String::as_str));
     let mut columns_of_spelling = Vec::new();
     for spelling in &targets.spellings {
         let mut columns = Vec::new();
         for name in spelling.text.split(';').map(str::trim) {
-            match find(name) {
+            match names.find(name) {
                 _ if name.is_empty() => {}
                 Some(column) => columns.push(column),
-                None if is_gap(name) || name.eq_ignore_ascii_case("none") => {}
+                None if gaps.contains(name) || name.eq_ignore_ascii_case("none") => {}
                 None => refuse!(
                     "line {}: the intervention on {name:?} names no column. {}",
                     spelling.first_line,
-                    suggestion(name, header.iter().map(String::as_str))
+                    names.suggest(name)
                 ),
             }
         }

@@ -1,6 +1,7 @@
 //! Decides which spellings in a column mean the same level.
 
 use super::Code;
+use super::gaps::GapSpellings;
 use super::numbers::{is_number, number};
 use super::raw::{GAP, Spelling};
 use itertools::Itertools;
@@ -16,17 +17,21 @@ pub struct Levels {
     pub joined_case: bool,
 }
 
+/// Equal for the spellings of one level.
+pub fn level_key(text: &str) -> String {
+    match number(text.as_bytes()).filter(|value| value.abs() < 1e15) {
+        Some(value) => (value + 0.0).to_string(),
+        None => text.trim_end_matches('.').to_lowercase(),
+    }
+}
+
 impl Levels {
-    pub fn new(spellings: &[Spelling], is_gap: impl Fn(&str) -> bool) -> Self {
-        let values = || spellings.iter().map(|spelling| spelling.text.as_str()).filter(|text| !is_gap(text));
+    pub fn new(spellings: &[Spelling], gaps: &GapSpellings) -> Self {
+        let values = || spellings.iter().map(|spelling| spelling.text.as_str()).filter(|text| !gaps.contains(text));
         // Genotypes such as AA, Aa and aa would all become one.
         let is_genotype = |text: String| text.as_bytes().chunks(2).all(|pair| pair.iter().all_equal());
         let relies_on_case = values().map(str::to_lowercase).all_equal_value().is_ok_and(is_genotype);
-        let key = |text: &str| match number(text.as_bytes()).filter(|value| value.abs() < 1e15) {
-            Some(value) => (value + 0.0).to_string(),
-            None if relies_on_case => text.into(),
-            None => text.trim_end_matches('.').to_lowercase(),
-        };
+        let key = |text: &str| if relies_on_case && !is_number(text) { text.into() } else { level_key(text) };
         let mut groups = BTreeMap::<String, (Code, &str)>::new();
         let mut joined_case = false;
         for text in values() {
@@ -37,7 +42,7 @@ impl Levels {
         groups.values_mut().enumerate().for_each(|(code, group)| group.0 = code as Code);
         let of_spelling = spellings
             .iter()
-            .map(|spelling| if is_gap(&spelling.text) { GAP } else { groups[&key(&spelling.text)].0 })
+            .map(|spelling| if gaps.contains(&spelling.text) { GAP } else { groups[&key(&spelling.text)].0 })
             .collect();
         Self { names: groups.into_values().map(|(_, name)| name.into()).collect(), of_spelling, joined_case }
     }

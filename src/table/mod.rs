@@ -1,5 +1,6 @@
 //! Reading a table, and encoding its columns as small whole numbers or standardised reals.
 
+mod cases;
 mod column;
 mod continuous;
 mod encoded;
@@ -12,19 +13,23 @@ mod numbers;
 mod raw;
 mod read;
 mod records;
+mod scale;
 mod source;
 #[cfg(test)]
 mod tests;
 mod twins;
 
+pub use cases::{Cases, Values, read_cases};
 pub use column::{ColumnReport, Kind};
 pub use continuous::Transform;
-pub use encoded::{Cells, Code, Table, Variable};
-pub use gaps::Missing;
-pub use names::suggestion;
-pub use numbers::is_number;
-pub use read::{DEFAULT_GAPS, ReadOptions, Reading, ScoreKind, read};
+pub use encoded::{Cells, Code, Guesses, Table, Variable};
+pub use gaps::{GapSpellings, Missing};
+pub use names::{Names, suggestion};
+pub use numbers::{is_number, number};
+pub use raw::GAP;
+pub use read::{ReadOptions, Reading, ScoreKind, read};
 pub use records::Records;
+pub use scale::Scale;
 pub use source::read_text;
 
 pub const MOST_LEVELS: usize = 4096;

@@ -1,10 +1,41 @@
 //! Finds the column that a user means.
 
+use crate::spreadsheet::unescape;
+use hashbrown::HashMap;
+
 /// The end of a message about an unknown name.
 pub fn suggestion<'a>(unknown: &str, names: impl Iterator<Item = &'a str>) -> String {
     let likeness = |name: &str| strsim::normalized_damerau_levenshtein(&name.to_lowercase(), &unknown.to_lowercase());
     match names.map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((likeness, name)) if likeness >= 0.5 => format!("Did you mean {name:?}?"),
         _ => "Check it against the table's header".into(),
+    }
+}
+
+pub struct Names<'a> {
+    names: Vec<&'a str>,
+    exact: HashMap<&'a str, usize>,
+    /// `None` where several names differ only in case.
+    caseless: HashMap<String, Option<usize>>,
+}
+
+impl<'a> Names<'a> {
+    pub fn new(names: impl IntoIterator<Item = &'a str>) -> Self {
+        let names: Vec<&str> = names.into_iter().collect();
+        let mut caseless = HashMap::new();
+        for (position, name) in names.iter().enumerate() {
+            caseless.entry(name.to_lowercase()).and_modify(|known| *known = None).or_insert(Some(position));
+        }
+        Self { exact: names.iter().copied().zip(0..).collect(), caseless, names }
+    }
+
+    /// The name as it stands, as our CSV files escape it, or in another letter case.
+    pub fn find(&self, name: &str) -> Option<usize> {
+        let exact = self.exact.get(name).or_else(|| self.exact.get(unescape(name.trim())));
+        exact.copied().or_else(|| *self.caseless.get(&name.trim().to_lowercase())?)
+    }
+
+    pub fn suggest(&self, unknown: &str) -> String {
+        suggestion(unknown, self.names.iter().copied())
     }
 }

@@ -1,5 +1,7 @@
 //! Numbers as people write them.
 
+use crate::error::{Result, refuse};
+
 /// A cell's value if it is a finite number, with a decimal point or a decimal comma.
 #[inline]
 pub fn number(cell: &[u8]) -> Option<f64> {
@@ -44,8 +46,13 @@ impl Notation {
     }
 
     /// Where every number has the same mark, the two readings differ only in scale.
-    pub fn is_ambiguous(&self, table_has_decimal_commas: bool) -> bool {
+    pub fn check(&self, column: &str, table_has_decimal_commas: bool) -> Result<()> {
         let may_group = self.comma || (self.point && table_has_decimal_commas);
-        (self.comma && self.point) || (may_group && self.unmarked && !self.surely_decimal)
+        if (self.comma && self.point) || (may_group && self.unmarked && !self.surely_decimal) {
+            refuse!(
+                "in column {column:?}, a comma or a point could mark either decimals or thousands. Save its numbers with one decimal mark and no thousands separator"
+            );
+        }
+        Ok(())
     }
 }

@@ -5,6 +5,7 @@ use super::records::{Records, line_of, text_of};
 use super::{Code, MOST_ROWS};
 use crate::clock::Clock;
 use crate::error::{Result, refuse};
+use crate::spreadsheet::unescape;
 use csv::ByteRecord;
 use hashbrown::HashMap;
 use rayon::prelude::*;
@@ -92,7 +93,8 @@ impl RawColumn {
             self.overflowed = true;
             return Ok(GAP);
         }
-        let spelling = Spelling { text: text_of(cell, row, path)?.nfkc().collect(), first_line: line_of(row) };
+        let spelling =
+            Spelling { text: unescape(text_of(cell, row, path)?).nfkc().collect(), first_line: line_of(row) };
         if spelling.number().is_some() {
             self.notation.note(spelling.text.as_bytes());
         }

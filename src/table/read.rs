@@ -2,9 +2,9 @@
 
 use super::column::{Column, ColumnReport, Kind};
 use super::continuous::{Transform, default_bins};
-use super::gaps::{Missing, retain};
+use super::gaps::{GapSpellings, Missing, retain};
 use super::header::{Role, check_body, check_header, roles};
-use super::numbers::number;
+
 use super::raw::{RawColumn, read_rows};
 use super::records::Records;
 use super::{Table, interventions, twins};
@@ -14,8 +14,6 @@ use crate::error::{Result, refuse};
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::path::Path;
-
-pub const DEFAULT_GAPS: [&str; 5] = ["", "NA", "NaN", "?", "*"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -29,7 +27,7 @@ pub enum ScoreKind {
 /// Each entry of a list of columns is one name, or else several separated by commas.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
-    /// The spellings of a gap, instead of [`DEFAULT_GAPS`]. An empty cell is always one.
+    /// The spellings of a gap, instead of the usual ones. An empty cell is always one.
     pub gaps: Option<Vec<String>>,
     pub missing: Missing,
     pub categorical: Vec<String>,
@@ -61,9 +59,7 @@ pub fn read(path: &Path, options: &ReadOptions, clock: &Clock) -> Result<Reading
     let mut records = Records::open(path)?;
     check_header(&records)?;
     let roles = roles(&records, options)?;
-    let gaps = options.gaps.clone().unwrap_or_else(|| DEFAULT_GAPS.map(String::from).into());
-    let is_gap = |text: &str| text.is_empty() || gaps.iter().any(|gap| gap.trim().eq_ignore_ascii_case(text));
-    let numeric_gaps = gaps.iter().filter_map(|gap| number(gap.trim().as_bytes())).collect_vec();
+    let gaps = GapSpellings::new(options.gaps.as_deref());
 
     let stays_text = |role: Role| matches!(role, Role::Interventions | Role::Variable(Some(Kind::Categorical)));
     let mut raw =
@@ -72,19 +68,17 @@ pub fn read(path: &Path, options: &ReadOptions, clock: &Clock) -> Result<Reading
     check_body(&records, &raw, rows)?;
     let mut set_by_hand =
         match roles.iter().position(|&role| role == Role::Interventions).and_then(|position| raw[position].take()) {
-            Some(targets) => interventions::rows_by_column(&targets, &records.header, is_gap)?,
+            Some(targets) => interventions::rows_by_column(&targets, &records.header, &gaps)?,
             None => vec![Vec::new(); roles.len()],
         };
     let has_decimal_commas = raw.iter().flatten().any(|column| column.notation.comma);
     let interpret = |(position, (name, raw)): (usize, (&String, Option<RawColumn>))| match (roles[position], raw) {
         _ if name.is_empty() => Ok(Column::ignored(format!("(column {})", position + 1), "has no name")),
         (Role::Variable(declared), Some(raw)) => {
-            let is_ambiguous = raw.notation.is_ambiguous(has_decimal_commas);
-            let column = Column::new(name.clone(), raw, declared, is_gap, &numeric_gaps)?;
-            if is_ambiguous && column.report.kind == Kind::Continuous {
-                refuse!(
-                    "in column {name:?}, a comma or a point could mark either decimals or thousands. Save its numbers with one decimal mark and no thousands separator"
-                );
+            let notation = raw.notation;
+            let column = Column::new(name.clone(), raw, declared, &gaps)?;
+            if column.report.kind == Kind::Continuous {
+                notation.check(name, has_decimal_commas)?;
             }
             Ok(column)
         }
@@ -112,7 +106,9 @@ pub fn read(path: &Path, options: &ReadOptions, clock: &Clock) -> Result<Reading
         let left_out = columns.iter().filter(|column| !column.is_variable()).map(|column| &column.report);
         let reasons: String = left_out
             .take(5)
-            .map(|report| format!("; {:?} is left out ({})", report.name, report.reason.unwrap_or("a duplicate")))
+            .map(|report| {
+                format!("; {:?} is left out ({})", report.name, report.reason.as_deref().unwrap_or("a duplicate"))
+            })
             .collect();
         refuse!(
             "{} has {} usable column(s), and a network needs two{reasons}. Separate columns by commas, semicolons, tabs or bars, and check that they vary",

@@ -2,6 +2,7 @@
 
 use super::source::{self, Source, Stream, peek};
 use crate::error::{Error, Result, refuse};
+use crate::spreadsheet::unescape;
 use csv::ByteRecord;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -109,8 +110,9 @@ impl Records {
             }
             records.title_lines += 1;
         }
-        records.header =
-            (0..records.record.len()).map(|column| records.cell(column).map(String::from)).collect::<Result<_>>()?;
+        records.header = (0..records.record.len())
+            .map(|column| records.cell(column).map(|name| unescape(name).into()))
+            .collect::<Result<_>>()?;
         Ok(records)
     }
 

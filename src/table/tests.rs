@@ -94,12 +94,15 @@ fn faults_are_named_with_their_place() {
 fn identifiers_constants_and_twins_are_left_out_and_named() {
     let third = |text: String, options: &ReadOptions| read_with(text, options).unwrap().columns.remove(2);
     let default = &ReadOptions::default();
-    assert_eq!(third(with_column("c", |row| (row + 1).to_string()), default).reason, Some("an identifier"));
+    assert_eq!(third(with_column("c", |row| (row + 1).to_string()), default).reason.as_deref(), Some("an identifier"));
     assert_eq!(
-        third(with_column("c", |row| format!("case {row}")), default).reason,
+        third(with_column("c", |row| format!("case {row}")), default).reason.as_deref(),
         Some("an identifier or free text")
     );
-    assert_eq!(third(with_column("c", |row| ["same", "Same"][row % 2].into()), default).reason, Some("constant"));
+    assert_eq!(
+        third(with_column("c", |row| ["same", "Same"][row % 2].into()), default).reason.as_deref(),
+        Some("constant")
+    );
     let twin = || with_column("c", |row| ["z", "x", "y"][row % 3].into());
     assert_eq!(third(twin(), default).twin_of.as_deref(), Some("b"));
     assert_eq!(third(twin(), &ReadOptions { keep_duplicates: true, ..default.clone() }).kind, Kind::Categorical);

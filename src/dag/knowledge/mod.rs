@@ -105,8 +105,7 @@ impl Knowledge {
             required.set_parents(to, parents);
             let leads = |a: Var, b: Var| a == b || required.reaches(a, &VarSet::EMPTY.with(b));
             if leads(to, from) {
-                let arcs =
-                    required.families().flat_map(|(child, parents)| parents.iter().map(move |parent| (parent, child)));
+                let arcs = required.arcs().map(<(Var, Var)>::from);
                 let on_cycle = arcs.filter(|&(parent, child)| leads(child, parent)).collect_vec();
                 refuse!(
                     "the required arcs on line(s) {} form a cycle through {:?}. Remove or reverse one",
@@ -120,6 +119,21 @@ impl Knowledge {
 
     pub fn required(&self) -> &Dag {
         &self.required
+    }
+
+    /// Whether no graph may turn this arc round.
+    pub fn fixes(&self, from: Var, to: Var) -> bool {
+        self.required.has_arc(from, to) || self.forbidden[[from.into(), to.into()]]
+    }
+
+    /// Equal for files that say the same.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hash = xxhash_rust::xxh3::Xxh3::new();
+        hash.update(bytemuck::cast_slice(self.forbidden.as_slice().expect("the array is contiguous")));
+        hash.update(
+            &rmp_serde::to_vec(&(self.required.arcs().collect_vec(), &self.priced)).expect("they are plain data"),
+        );
+        hash.digest()
     }
 
     #[inline]

@@ -6,7 +6,8 @@ mod planes;
 mod rows;
 
 use super::terms::Terms;
-use super::{Fan, MAX_CELLS, Score, Scorer, Statistic, Usage, set_count};
+use super::{Fan, MAX_CELLS, Rows, Score, Scorer, Statistic, Usage, set_count};
+use crate::dag::{Var, VarSet};
 use crate::error::Result;
 use crate::table::{Cells, Table};
 use distinct::Multiplicities;
@@ -104,6 +105,19 @@ impl CpuScorer {
             }
         }
     }
+}
+
+/// The occupied cells of a family's count table, with the child's level changing fastest, and their counts.
+pub fn family_counts(table: &Table, values: &Cells, child: Var, parents: VarSet) -> (Vec<u64>, Vec<u32>) {
+    let fan = Fan { rows: Rows::of_family(table, child), base: parents, extras: child..child + 1 };
+    let mut occupied = (Vec::new(), Vec::new());
+    rows::Set::new(table, values, &Multiplicities::default(), &fan, child).visit_cells(
+        Level::new(),
+        1,
+        &mut Vec::new(),
+        |cell, count| occupied.extend((count > 0).then_some((cell, count))),
+    );
+    occupied
 }
 
 impl Scorer for CpuScorer {

@@ -37,9 +37,17 @@ impl<'a> Set<'a> {
     }
 
     pub fn score(&self, level: Level, shards: usize, terms: TermRow, counts: &mut Vec<u32>) -> Score {
+        let mut score = 0;
+        self.visit_cells(level, shards, counts, |_, count| score += terms.get(count));
+        score
+    }
+
+    /// Gives `visit` the index and the count of every occupied cell in order, and maybe of empty ones.
+    #[inline]
+    pub fn visit_cells(&self, level: Level, shards: usize, counts: &mut Vec<u32>, mut visit: impl FnMut(u64, u32)) {
         let cells: u64 = self.columns.iter().map(|&(_, levels)| u64::from(levels)).product();
         if cells > DENSE_CELLS_PER_ROW * self.rows as u64 {
-            return self.score_sparse(terms);
+            return self.visit_sparse(visit);
         }
         if shards == 1 {
             self.count(level, cells as usize, 0..self.rows, counts);
@@ -52,7 +60,7 @@ impl<'a> Set<'a> {
                 .iter()
                 .fold(0, |cell, &(codes, levels)| cell * levels as usize + usize::from(codes[row as usize]))] -= 1;
         }
-        counts.iter().map(|&count| terms.get(count)).sum()
+        (0..).zip(&*counts).for_each(|(cell, &count)| visit(cell, count));
     }
 
     fn count_in_shards(&self, level: Level, cells: usize, shards: usize) -> Vec<u32> {
@@ -111,7 +119,7 @@ impl<'a> Set<'a> {
         }
     }
 
-    fn score_sparse(&self, terms: TermRow) -> Score {
+    fn visit_sparse(&self, mut visit: impl FnMut(u64, u32)) {
         let mut cells = vec![0u64; self.rows];
         for &(codes, levels) in &self.columns {
             for (cell, &code) in cells.iter_mut().zip(codes) {
@@ -126,6 +134,6 @@ impl<'a> Set<'a> {
         cells.sort_unstable();
         cells.truncate(self.rows - self.left_out.len());
         let runs = cells.chunk_by(|a, b| a >> u8::BITS == b >> u8::BITS);
-        runs.map(|run| terms.get(run.iter().map(|&cell| 1 << cell as u8).sum())).sum()
+        runs.for_each(|run| visit(run[0] >> u8::BITS, run.iter().map(|&cell| 1 << cell as u8).sum()));
     }
 }

@@ -29,7 +29,7 @@ impl Proposal {
         let tables = &context.kernel.tables;
         let proposal =
             Self::new(slots.iter().map(|&(child, slot)| (child, tables.of(child).sets()[slot as usize])), 0.0);
-        let expected_gain = slots.iter().map(|&(child, slot)| chain.gain_of_slot(child, slot, tables)).sum();
+        let expected_gain = chain.gain_of_slots(slots, tables);
         Self { log_hastings: -proposal.log_target_ratio(chain, heat, expected_gain, context.target), ..proposal }
     }
 

@@ -5,15 +5,16 @@ use super::{NodeTable, Tables, exhaustive, grow};
 use crate::dag::{Var, VarSet};
 use crate::error::Result;
 use crate::score::{Cache, Score};
+use crate::serial::Map;
 use crate::structure::Work;
 use crate::structure::target::Target;
-use hashbrown::HashMap;
 use rayon::prelude::*;
 use std::sync::Arc;
 
 /// However hard a set is to leave, that counts for no more than this many nats.
 const MOST_STICKINESS: f64 = 4.0;
 
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 struct Entry {
     score: Score,
     /// Whether a chain has held it.
@@ -22,8 +23,9 @@ struct Entry {
     extended: bool,
 }
 
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Pool {
-    nodes: Vec<HashMap<VarSet, Entry>>,
+    nodes: Vec<Map<VarSet, Entry>>,
     /// Every set of up to this many parents was scored.
     pub exhaustive_parents: usize,
     pub(super) margin: f64,
@@ -33,7 +35,7 @@ impl Pool {
     /// Scores every set up to the size that the job affords, then extends the good ones.
     pub fn build(target: &Target, work: &mut Work) -> Result<Self> {
         let exhaustive_parents = exhaustive::affordable_parents(target);
-        let nodes = (0..target.variables()).map(|_| HashMap::new()).collect();
+        let nodes = (0..target.variables()).map(|_| Map::default()).collect();
         // With more variables, a local move takes longer to leave a set at the same margin.
         let margin = 1.5 + 0.5 * libm::log(target.variables() as f64);
         let mut pool = Self { nodes, exhaustive_parents, margin };
@@ -187,7 +189,7 @@ impl Pool {
     }
 
     pub fn tables(&self) -> Tables {
-        let table = |known: &HashMap<VarSet, Entry>| {
+        let table = |known: &Map<VarSet, Entry>| {
             let untried = known.values().all(|entry| !entry.in_use);
             NodeTable::new(known.iter().map(|(set, entry)| (*set, entry.score)).collect(), |set| {
                 untried || known[set].in_use

@@ -18,7 +18,7 @@ fn the_misses_of_all_chains_in_one_step_make_one_dispatch() {
     with_sampler(&target, &mut GpuScorer::new(gpu, table, None).unwrap(), Ladder::new(4, 4), mix, |sampler| {
         for _ in 0..3 {
             let before = sampler.work.scorer.usage();
-            sampler.sweep().unwrap();
+            sampler.sweep(1).unwrap();
             let after = sampler.work.scorer.usage();
             assert_eq!(after.gpu_dispatches - before.gpu_dispatches, 1);
             assert!(after.gpu_sets - before.gpu_sets > most_from_one_chain);

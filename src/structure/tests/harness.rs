@@ -2,9 +2,10 @@
 
 use super::enumerate::{exact_posterior, family_scores};
 use super::with_sampler;
+use crate::checkpoint::Checkpoint;
 use crate::dag::Var;
 use crate::error::Result;
-use crate::mcmc::{Batch, Estimates, Ladder, Sampler, StopRule, drive};
+use crate::mcmc::{Batch, Course, Driver, Estimates, Ladder, Sampler, StopRule};
 use crate::score::{Score, host_scorer};
 use crate::structure::affinity::Affinity;
 use crate::structure::kernel::Kernel;
@@ -37,7 +38,11 @@ pub enum Variant {
 struct Fixed<'a, 'b>(&'a mut NetworkSampler<'b>, Variant);
 
 impl Sampler for Fixed<'_, '_> {
-    fn sweep(&mut self) -> Result<()> {
+    type Saved = ();
+
+    fn saved(&self) {}
+
+    fn sweep(&mut self, _: u64) -> Result<u64> {
         let is_broken = self.1 == Variant::BrokenHastings;
         self.0.sweep_with(|population| {
             population
@@ -46,7 +51,8 @@ impl Sampler for Fixed<'_, '_> {
                 .iter_mut()
                 .filter(|_| is_broken)
                 .for_each(|pending| pending.proposal.log_hastings = 0.0);
-        })
+        })?;
+        Ok(1)
     }
 
     fn take_batches(&mut self) -> Vec<Batch> {
@@ -88,7 +94,7 @@ fn assert_chains_are_sound(sampler: &NetworkSampler, model: &Model, tested: &[Mo
     let table = &sampler.target.table;
     for population in &sampler.populations {
         assert!(
-            tested.iter().all(|&kind| population.queue.rates[kind as usize].accepted > 0),
+            tested.iter().all(|&kind| population.record.moves[kind as usize].accepted > 0),
             "a tested move never moved"
         );
         for chain in &population.members {
@@ -119,9 +125,16 @@ pub fn worst_deviation(
         }
         let sweeps = (variant == Some(Variant::BrokenHastings)).then_some(BROKEN_SWEEPS);
         let (rule, clock) = (StopRule { precision: PRECISION, sweeps }, sampler.work.clock);
+        let driver = Driver {
+            course: Course::default(),
+            rule,
+            clock,
+            progress: &|_| {},
+            checkpoint: &mut Checkpoint::default(),
+        };
         let chains = match variant {
-            Some(variant) => drive(&mut Fixed(sampler, variant), rule, clock, &|_| {}).unwrap(),
-            None => drive(sampler, rule, clock, &|_| {}).unwrap(),
+            Some(variant) => driver.drive(&mut Fixed(sampler, variant)).unwrap(),
+            None => driver.drive(sampler).unwrap(),
         };
         assert!(chains.converged || sweeps.is_some());
         assert_chains_are_sound(sampler, model, tested);

@@ -1,5 +1,9 @@
 //! Reads a discrete network in the Bayesian Interchange Format.
 
+mod write;
+
+pub use write::identifiers;
+
 use super::graph::Dag;
 use super::{Var, VarSet};
 use crate::error::{Error, Result, refuse};
@@ -18,7 +22,7 @@ use winnow::{ModalResult, Parser};
 const SUM_TOLERANCE: f64 = 0.02;
 
 /// In all the tables together: a `default` row can ask for far more memory than the file takes.
-const MOST_PROBABILITIES: usize = 1 << 26;
+pub const MOST_PROBABILITIES: usize = 1 << 26;
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -175,7 +179,7 @@ impl Network {
 }
 
 /// The graph with these parents, unless it breaks a limit or has a cycle.
-pub(super) fn checked_dag<'a>(
+pub fn checked_dag<'a>(
     parents: impl ExactSizeIterator<Item = &'a [Var]>,
     name: impl Fn(Var) -> &'a str,
 ) -> Result<Dag> {

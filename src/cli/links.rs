@@ -1,0 +1,50 @@
+//! The short list of a run's links on the terminal.
+
+use super::notices::{list, printable};
+use crate::structure::{Edge, Posterior, links};
+use crate::table::Table;
+use std::io::{self, Write};
+
+const MOST_SHOWN: usize = 12;
+
+pub fn write(out: &mut dyn Write, table: &Table, posterior: &Posterior) -> io::Result<()> {
+    write_links(out, table, &posterior.edges)?;
+    if let Some(caps) = &posterior.binding_caps {
+        for (flag, vars) in [("--max-parents", &caps.max_parents), ("--max-cells", &caps.max_cells)] {
+            if !vars.is_empty() {
+                writeln!(
+                    out,
+                    "{flag} binds: it keeps a likely parent from {}.",
+                    list(vars.iter().map(|&var| table.name(var)))
+                )?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn write_links(out: &mut dyn Write, table: &Table, edges: &[Edge]) -> io::Result<()> {
+    let (likely, possible): (Vec<&Edge>, Vec<&Edge>) =
+        links(edges).filter(|edge| edge.adjacency > 0.1).partition(|edge| edge.adjacency > 0.5);
+    writeln!(
+        out,
+        "\n{} link(s) are more likely than not, and {} more have a chance above 0.1.",
+        likely.len(),
+        possible.len()
+    )?;
+    let link = |edge: &&Edge| {
+        let arrow = if edge.is_directed() { "->" } else { "--" };
+        printable(&format!("{} {arrow} {}", table.name(edge.from), table.name(edge.to)))
+    };
+    let shown: Vec<String> = likely.iter().take(MOST_SHOWN).map(link).collect();
+    if let Some(width) = shown.iter().map(|link| link.chars().count().min(60)).max() {
+        writeln!(out, "  {:width$}  linked  this way", "")?;
+        for (link, edge) in shown.iter().zip(&likely) {
+            writeln!(out, "  {link:width$}  {:6.2}  {:8.2}", edge.adjacency, edge.probability)?;
+        }
+    }
+    if likely.len() > shown.len() {
+        writeln!(out, "  and {} more", likely.len() - shown.len())?;
+    }
+    writeln!(out)
+}

@@ -1,0 +1,19 @@
+//! The sampled networks with their parameters, and the questions that they answer.
+
+mod compare;
+mod discrete;
+mod elimination;
+mod ensemble;
+mod gaussian;
+mod plan;
+mod predict;
+mod query;
+
+pub use compare::Comparison;
+pub use ensemble::Ensemble;
+pub use gaussian::Linear;
+pub use predict::predict;
+pub use query::{Answer, Condition, Interval, query};
+
+/// Between these shares of the posterior lies its 95% interval.
+const INTERVAL: [f64; 2] = [0.025, 0.975];
