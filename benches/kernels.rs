@@ -3,9 +3,9 @@
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use hsmhs_gpu::bench::{Bench, random_fans};
 use hsmhs_gpu::clock::Clock;
-use hsmhs_gpu::mcmc::{Ladder, Sampler};
+use hsmhs_gpu::mcmc::{Ladder, Sampler, StopRule};
 use hsmhs_gpu::score::{CpuScorer, GpuScorer, Scorer, Statistic, set_count};
-use hsmhs_gpu::structure::{Mix, Model, Move, NetworkSampler, Target, Work};
+use hsmhs_gpu::structure::{Method, Mix, Model, Move, NetworkSampler, Settings, Target, Work};
 use std::sync::Arc;
 
 fn scoring(criterion: &mut Criterion) {
@@ -43,8 +43,14 @@ fn moves(criterion: &mut Criterion) {
             clock: &Clock::start(None),
             progress: &|_| {},
         };
-        let mut sampler =
-            NetworkSampler::new(&target, work, 1, 4, Ladder::new(8, 0), Mix::mostly(kind, table.variables())).unwrap();
+        let mut sampler = NetworkSampler::new(
+            &target,
+            work,
+            &Settings::new(Model::for_rows(table.rows()), Method::Mc3, 1, StopRule { precision: 0.02, sweeps: None }),
+            Ladder::new(8, 0),
+            Mix::mostly(kind, table.variables()),
+        )
+        .unwrap();
         criterion.bench_function(&format!("moves/{kind:?}"), |bencher| bencher.iter(|| sampler.sweep(1).unwrap()));
     }
 }

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::mcmc::{StopRule, stream};
 use crate::score::{CpuScorer, Fan, GpuScorer, Rows, Score, Scorer, Statistic, set_count};
-use crate::structure::{self, Model, Settings, Work};
+use crate::structure::{self, Method, Model, Settings, Work};
 use crate::table::{Code, Table, Variable};
 use rayon::ThreadPool;
 use serde::Serialize;
@@ -171,6 +171,7 @@ impl Bench {
     pub fn run_time(&mut self, table: &Arc<Table>) -> Result<RunTime> {
         let settings = Settings::new(
             Model::for_rows(table.rows()),
+            Method::Mc3,
             1,
             StopRule { precision: StopRule::DEFAULT_PRECISION, sweeps: None },
         );

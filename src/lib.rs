@@ -11,7 +11,7 @@ pub mod clock;
 pub mod dag;
 pub mod error;
 pub mod gpu;
-mod infer;
+pub mod infer;
 pub mod mcmc;
 mod report;
 pub mod score;

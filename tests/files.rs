@@ -8,14 +8,27 @@ use std::path::Path;
 
 const SMALL: &str = "a,b\nx,u\ny,v\nx,u\ny,v\ny,u\n";
 
+const RUN_FILES: [&str; 12] = [
+    "ancestors.csv",
+    "blankets.csv",
+    "checkpoint.bin",
+    "compelled.csv",
+    "consensus.dot",
+    "consensus.graphml",
+    "edges.csv",
+    "model.bif",
+    "model.names.csv",
+    "networks.json",
+    "report.html",
+    "summary.json",
+];
+
 fn folder_with_table() -> tempfile::TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("small.csv"), SMALL).unwrap();
-    folder
+    folder_with(&[("small.csv", &SMALL)])
 }
 
 fn run_in(folder: &Path, arguments: &str) -> (Option<i32>, String) {
-    let output = program().current_dir(folder).arg("run").args(arguments.split(' ')).output().unwrap();
+    let output = call(folder, &format!("run {arguments}"));
     (output.status.code(), text(&output.stderr))
 }
 
@@ -49,6 +62,8 @@ fn bad_input_gets_one_message_and_exit_2_and_leaves_nothing() {
         ("small.csv --ess nan", "--ess"),
         ("small.csv --max-parents 99", "--max-parents"),
         ("small.csv --threads 0", "--threads"),
+        ("small.csv --xi 0.3", "--xi means nothing"),
+        ("small.csv --sampler hsmhs --population 1", "--population 2"),
         ("small.csv --ignore c", "no column"),
         ("small.csv --out small.csv/results", "cannot write results"),
     ] {
@@ -67,7 +82,7 @@ fn the_same_command_twice_makes_two_folders() {
     let folder = folder_with_table();
     assert_eq!([1, 2].map(|_| run_in(folder.path(), "small.csv").0), [Some(0); 2]);
     assert_eq!(names_in(folder.path()), ["small-1", "small-2", "small.csv"]);
-    assert_eq!(names_in(&folder.path().join("small-2")), ["edges.csv", "summary.json"]);
+    assert_eq!(names_in(&folder.path().join("small-2")), RUN_FILES);
 }
 
 #[test]
@@ -91,6 +106,20 @@ fn earlier_results_are_replaced_only_when_asked_and_only_by_results() {
     assert!(files()[0] != first[0] && files()[2] == first[2]);
 }
 
+#[test]
+fn overwriting_spares_a_file_that_no_run_wrote_and_removes_stale_results() {
+    let folder = folder_with_table();
+    let model = folder.path().join("out/model.bif");
+    fs::write(folder.path().join("reals.csv"), "a,b\n0.5,1.5\n0.1,0.2\n0.7,0.9\n").unwrap();
+    assert_eq!(run_in(folder.path(), "small.csv --out out").0, Some(0));
+    assert_eq!(run_in(folder.path(), "reals.csv --out out --overwrite").0, Some(0));
+    assert!(!model.exists());
+    fs::write(&model, "mine").unwrap();
+    let (status, message) = run_in(folder.path(), "small.csv --out out --overwrite");
+    assert!(status == Some(2) && message.contains("not an earlier result"), "{message}");
+    assert_eq!(fs::read_to_string(model).unwrap(), "mine");
+}
+
 #[cfg(unix)]
 #[test]
 fn ctrl_c_writes_what_there_is_and_exits_3() {
@@ -104,7 +133,7 @@ fn ctrl_c_writes_what_there_is_and_exits_3() {
     std::thread::sleep(std::time::Duration::from_secs(1));
     assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
     assert_eq!(child.wait().unwrap().code(), Some(3));
-    assert_eq!(names_in(&folder.path().join("small-1")), ["edges.csv", "summary.json"]);
+    assert_eq!(names_in(&folder.path().join("small-1")), RUN_FILES);
 }
 
 #[test]
@@ -137,7 +166,7 @@ fn keeps_fields(old: &Value, new: &Value) -> bool {
 
 #[test]
 fn results_keep_the_form_of_the_version_1_fixture() {
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/run-v1");
+    let fixture = fixture("run-v1");
     let stored: Value = serde_json::from_slice(&fs::read(fixture.join("summary.json")).unwrap()).unwrap();
     let fresh = run(&simulate(&data("asia.bif"), 1000, 1), "--seed 1");
     assert_eq!(fresh.summary["format_version"], stored["format_version"]);

@@ -1,11 +1,12 @@
 //! The command line, and its checks.
 
-use crate::mcmc::StopRule;
+use crate::error::refuse;
+use crate::mcmc::{DEFAULT_REPLICATES, StopRule};
 use crate::score::{Backend, MAX_CELLS};
-use crate::structure::{MOST_PARENTS, Model, Prior, Settings};
+use crate::structure::{MOST_PARENTS, Method, Model, Prior, Settings};
 use crate::table::{Missing, ReadOptions, ScoreKind, Transform};
 use clap::builder::RangedU64ValueParser;
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -69,11 +70,11 @@ pub struct Job {
     /// Stop after this long, with exit status 3 [default: 600, or none with --iterations]
     #[arg(long, value_name = "SECONDS", value_parser = between(1e-6, 1e9))]
     pub time_limit: Option<f64>,
-    /// Run exactly this many sweeps, burn-in included
+    /// Run exactly this many sweeps, burn-in included; for the paper's samplers, single moves
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(2..))]
     pub iterations: Option<u64>,
     /// Independent populations, whose agreement the verdict rests on
-    #[arg(long, value_name = "N", default_value_t = Settings::DEFAULT_REPLICATES, value_parser = count(4, 256), help_heading = "Sampler")]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_REPLICATES, value_parser = count(4, 256), help_heading = "Sampler")]
     pub replicates: usize,
     #[command(flatten)]
     pub reading: Reading,
@@ -103,10 +104,16 @@ pub struct Run {
 
     /// The sampler
     #[arg(long, value_enum, default_value = "mc3", help_heading = "Sampler")]
-    pub sampler: SamplerName,
-    /// Chains in each population; multiples of 8 run fastest
-    #[arg(long, value_name = "N", default_value_t = Settings::DEFAULT_POPULATION, value_parser = count(2, 256), help_heading = "Sampler")]
-    pub population: usize,
+    pub sampler: Method,
+    /// Chains in each population; for mc3, multiples of 8 run fastest [default: 8 for mc3, 30 for hsmhs and pop-mcmc]
+    #[arg(long, value_name = "N", value_parser = count(1, 256), help_heading = "Sampler")]
+    pub population: Option<usize>,
+    /// The share of hsmhs's moves that read the population [default: 0.2]
+    #[arg(long, value_name = "SHARE", value_parser = between(0.0, 1.0), help_heading = "Sampler")]
+    pub xi: Option<f64>,
+    /// For mc3 and hsmhs: pairs with less mutual information start without an arc [default: 0.001]
+    #[arg(long, value_name = "NATS", value_parser = between(0.0, 100.0), help_heading = "Sampler")]
+    pub epsilon: Option<f64>,
 
     /// Keep columns that equal an earlier one up to the names of their levels
     #[arg(long, help_heading = "Table")]
@@ -246,13 +253,6 @@ pub struct Threads {
     pub count: Option<usize>,
 }
 
-#[derive(Clone, Copy, ValueEnum, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum SamplerName {
-    /// The tempered HSMHS population, with every move
-    Mc3,
-}
-
 #[derive(Clone, Copy)]
 pub struct CellCap(Option<u64>);
 
@@ -277,6 +277,13 @@ fn count(low: usize, high: usize) -> RangedU64ValueParser<usize> {
     (low as u64..=high as u64).into()
 }
 
+fn refuse_unused(flags: &[(&str, bool)]) -> crate::error::Result<()> {
+    match flags.iter().find(|flag| flag.1) {
+        Some((flag, _)) => refuse!("{flag} means nothing to this --sampler. Leave it out, or choose another sampler"),
+        None => Ok(()),
+    }
+}
+
 impl Job {
     pub fn rule(&self) -> StopRule {
         StopRule { precision: self.precision, sweeps: self.iterations }
@@ -288,6 +295,32 @@ impl Job {
 }
 
 impl Run {
+    /// Refuses a flag that the sampler would ignore.
+    pub fn check(&self) -> crate::error::Result<()> {
+        let is_single = self.sampler.usual_population() == 1;
+        refuse_unused(&[
+            ("--xi", self.xi.is_some() && self.sampler != Method::Hsmhs),
+            ("--epsilon", self.epsilon.is_some() && !matches!(self.sampler, Method::Mc3 | Method::Hsmhs)),
+            ("--population", is_single && self.population.is_some_and(|size| size > 1)),
+            ("--iterations", self.job.iterations.is_some() && self.sampler == Method::Exact),
+        ])?;
+        if !is_single && self.population == Some(1) {
+            refuse!("this sampler's chains read each other. Give --population 2 or more");
+        }
+        Ok(())
+    }
+
+    pub fn settings(&self, model: Model, seed: u64) -> Settings {
+        let usual = Settings::new(model, self.sampler, seed, self.job.rule());
+        Settings {
+            population: self.population.unwrap_or(usual.population),
+            replicates: self.job.replicates,
+            xi: self.xi.unwrap_or(usual.xi),
+            epsilon: self.epsilon.unwrap_or(usual.epsilon),
+            ..usual
+        }
+    }
+
     pub fn model(&self, rows: usize) -> Model {
         let max_cells = self.max_cells.map_or(Model::for_rows(rows).max_cells, |cap| cap.0);
         Model { ess: self.scoring.ess, prior: self.prior, max_parents: self.max_parents, max_cells, knowledge: None }

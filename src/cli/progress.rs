@@ -27,6 +27,7 @@ impl Bar {
         let of_sweeps = |sweeps: u64| self.rule.sweeps.map(|all| sweeps as f64 / all as f64);
         let (done, message) = match progress {
             Progress::Scoring { parents, done } => (done, format!("scoring sets of {parents} parent(s)")),
+            Progress::Summing { done } => (done, "summing".into()),
             Progress::BurnIn { sweeps } => (of_sweeps(sweeps).unwrap_or(0.0), format!("burn-in, sweep {sweeps}")),
             // The error falls as the square root of the work.
             Progress::Sampling { sweeps, reached } => (

@@ -6,10 +6,10 @@ use super::{flags, links, notice, notices};
 use crate::dag::{Knowledge, MOST_PROBABILITIES, VarSet};
 use crate::error::{Result, refuse};
 use crate::infer::Ensemble;
-use crate::mcmc::GRACE;
+use crate::mcmc::{GRACE, Stop};
 use crate::report::{Verdict, network};
 use crate::score::{Backend, Hardware, nats};
-use crate::structure::{self, Model, Posterior, Settings, Work};
+use crate::structure::{self, Method, Model, Posterior, Settings, Work};
 use crate::table::{self, ReadOptions, Reading, ScoreKind, Table, Transform};
 use itertools::Itertools;
 use serde_json::json;
@@ -20,6 +20,7 @@ use std::sync::Arc;
 const MOST_CELLS_WITH_GAPS: u64 = 1 << 24;
 
 pub fn run(flags: &flags::Run) -> Result<ExitCode> {
+    flags.check()?;
     let job = Job::start("run", &flags.job, &network::NAMES, flags.knowledge.as_deref())?;
     job.run(|job| work(job, flags))
 }
@@ -41,9 +42,7 @@ fn work(job: &mut Job, flags: &flags::Run) -> Result<(Verdict, Vec<u8>)> {
     summary.timings.scoring = posterior.times[0] - summary.timings.reading;
     summary.timings.sampling = posterior.times[1] - posterior.times[0];
     summary.add_results(results(&table, &posterior));
-    let precision = settings.rule.precision;
-    let claim = format!("every probability is within {precision} of its posterior value");
-    let verdict = Verdict::new(posterior.converged, stop, &posterior.diagnostics.chains, precision, &claim);
+    let verdict = verdict(&settings, stop, &posterior);
     let ensemble =
         Ensemble::fit(&table, &summary.columns, settings.model.ess, &posterior, &job.clock.with_grace(GRACE));
     let files = network::files(&posterior, &ensemble, summary, &verdict)?;
@@ -76,21 +75,43 @@ fn prepare(job: &mut Job, flags: &flags::Run) -> Result<(Arc<Table>, Settings)> 
         "missing": options.missing,
         "keep_duplicates": options.keep_duplicates,
         "sampler": flags.sampler,
-        "population": flags.population,
+        "population": flags.population.unwrap_or(flags.sampler.usual_population()),
         "replicates": flags.job.replicates,
     }));
     job.summary.add_results(json!({ "best_log_score": null, "binding_caps": null, "diagnostics": null, "scorer": crate::score::Usage::default() }));
     let reading = table::read(&flags.job.data, &options, &job.clock)?;
-    let model = model(flags, &reading)?;
+    flags.sampler.check(&reading.table)?;
+    let settings = flags.settings(model(flags, &reading)?, job.summary.seed);
     notices::describe(&flags.job.data, &reading, &options);
     let table = Arc::new(reading.table);
     job.summary.add_settings(json!({ "score": if table.is_continuous() { ScoreKind::Bge } else { ScoreKind::Bdeu } }));
-    job.summary.add_settings(&model);
+    job.summary.add_settings(&settings.model);
+    job.summary.add_settings(json!({ "xi": (flags.sampler == Method::Hsmhs).then_some(settings.xi), "epsilon": matches!(flags.sampler, Method::Mc3 | Method::Hsmhs).then_some(settings.epsilon) }));
     (job.summary.rows, job.summary.columns) = (table.rows(), reading.columns);
-    let knowledge = model.knowledge.as_ref().map(|knowledge| ("--knowledge", knowledge.fingerprint()));
+    let knowledge = settings.model.knowledge.as_ref().map(|knowledge| ("--knowledge", knowledge.fingerprint()));
     job.begin(&[("the table", table.fingerprint())].into_iter().chain(knowledge).collect_vec())?;
-    let (seed, rule) = (job.summary.seed, flags.job.rule());
-    Ok((table, Settings { model, seed, rule, population: flags.population, replicates: flags.job.replicates }))
+    Ok((table, settings))
+}
+
+fn verdict(settings: &Settings, stop: Stop, posterior: &Posterior) -> Verdict {
+    if let Some(log_evidence) = posterior.log_evidence {
+        let mut verdict = Verdict::exact(log_evidence);
+        verdict.advice.push(format!(
+            "Paths, blankets, directions and queries come from {} independent draws.",
+            posterior.diagnostics.chains.draws
+        ));
+        return verdict;
+    }
+    let (precision, is_biased) = (settings.rule.precision, settings.method == Method::OrderMcmc);
+    let claim = format!(
+        "every probability is within {precision} of its {} value",
+        if is_biased { "order-weighted" } else { "posterior" }
+    );
+    let mut verdict = Verdict::new(posterior.converged, stop, &posterior.diagnostics.chains, precision, &claim);
+    verdict.advice.extend(is_biased.then(|| {
+        "order-mcmc is biased: it favours graphs that fit many orders. Leave --sampler out for the posterior.".into()
+    }));
+    verdict
 }
 
 fn results(table: &Table, posterior: &Posterior) -> serde_json::Value {
@@ -99,7 +120,7 @@ fn results(table: &Table, posterior: &Posterior) -> serde_json::Value {
     json!({
         "best_log_score": nats(posterior.best.log_likelihood),
         "binding_caps": caps.map(|caps| json!({ "max_parents": names(&caps.max_parents), "max_cells": names(&caps.max_cells) })),
-        "diagnostics": posterior.diagnostics,
+        "log_evidence": posterior.log_evidence, "diagnostics": posterior.diagnostics,
     })
 }
 

@@ -10,6 +10,7 @@ use super::stop::{LEAST_EFFECTIVE_SIZE, StopRule};
 use crate::checkpoint::Checkpoint;
 use crate::clock::{Clock, Cut};
 use crate::error::{Error, Result, refuse};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
@@ -23,7 +24,7 @@ const SETTLED_ERROR: f64 = 0.035;
 pub const GRACE: Duration = Duration::from_millis(300);
 
 pub trait Sampler {
-    type Saved: Serialize;
+    type Saved: Serialize + DeserializeOwned;
 
     /// Moves every chain of every population, at least once and at most `most` times, and counts
     /// the cold ones. Returns how many sweeps that was.
@@ -56,6 +57,10 @@ pub enum Progress {
     /// Scoring parent sets of this size; `done` runs from 0 to 1.
     Scoring {
         parents: usize,
+        done: f64,
+    },
+    /// Adding up every graph or model.
+    Summing {
         done: f64,
     },
     BurnIn {

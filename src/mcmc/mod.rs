@@ -18,6 +18,9 @@ pub use thinned::{Recent, Thinned};
 
 use rand::{RngExt, SeedableRng};
 
+/// Independent populations, whose agreement the verdict rests on.
+pub const DEFAULT_REPLICATES: usize = 4;
+
 /// A counter-based generator: what a chain draws does not depend on where or when it runs.
 pub type Stream = rand_chacha::ChaCha8Rng;
 

@@ -34,38 +34,36 @@ impl<T> Thinned<T> {
     pub fn stride(&self) -> u64 {
         self.stride
     }
-
-    pub fn offered(&self) -> u64 {
-        self.offered
-    }
 }
 
-/// What was gathered since burn-in last adapted, and before that for as long as it is more.
+/// What was gathered since burn-in last adapted or, for as long as that is more, in the epoch before.
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Recent<T> {
-    current: Thinned<T>,
-    earlier: Option<Thinned<T>>,
-    first_stride: u64,
+    blank: T,
+    /// Each with its number of draws.
+    current: (T, u64),
+    earlier: Option<(T, u64)>,
 }
 
-impl<T> Recent<T> {
-    pub fn new(stride: u64, capacity: usize) -> Self {
-        Self { current: Thinned::new(stride, capacity), earlier: None, first_stride: stride }
+impl<T: Clone> Recent<T> {
+    pub fn new(blank: T) -> Self {
+        Self { current: (blank.clone(), 0), earlier: None, blank }
     }
 
+    /// Where the next draw goes.
     #[inline]
-    pub fn offer(&mut self, item: impl FnOnce() -> T) {
-        self.current.offer(item);
-        self.earlier.take_if(|earlier| earlier.offered <= self.current.offered);
+    pub fn draw(&mut self) -> &mut T {
+        self.current.1 += 1;
+        self.earlier.take_if(|earlier| earlier.1 <= self.current.1);
+        &mut self.current.0
     }
 
     pub fn end_epoch(&mut self) {
-        let fresh = Thinned::new(self.first_stride, self.current.capacity);
-        self.earlier = Some(std::mem::replace(&mut self.current, fresh));
+        self.earlier = Some(std::mem::replace(&mut self.current, (self.blank.clone(), 0)));
     }
 
-    pub fn items(&self) -> &[T] {
-        self.earlier.as_ref().unwrap_or(&self.current).items()
+    pub fn get(&self) -> &T {
+        &self.earlier.as_ref().unwrap_or(&self.current).0
     }
 }
 

@@ -31,6 +31,11 @@ impl Verdict {
         }
     }
 
+    pub fn exact(log_evidence: f64) -> Self {
+        let rest = format!(": the probabilities have no Monte Carlo error. The log evidence is {log_evidence:.6}.");
+        Self { is_sure: true, opening: "Solved exactly".into(), rest, advice: Vec::new() }
+    }
+
     /// `claim` is what holds of a converged run, 19 runs in 20.
     pub fn new(converged: bool, stop: Stop, diagnostics: &Diagnostics, precision: f64, claim: &str) -> Self {
         if converged {

@@ -17,12 +17,11 @@ const BYTES_PER_SET: u64 = 170;
 const SETS_PER_ROW: usize = 100;
 const FEWEST_SETS: usize = 200_000;
 
-/// The sets that fit in a sixteenth of the machine's memory, or of its container's.
-fn sets_that_fit() -> usize {
+/// In bytes: the machine's, or its container's.
+pub fn machine_memory() -> u64 {
     let mut system = sysinfo::System::new();
     system.refresh_memory();
-    let memory = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
-    (memory / 16 / BYTES_PER_SET) as usize
+    system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
 }
 
 /// A set, and the rows that it is counted on.
@@ -41,7 +40,8 @@ pub struct Cache {
 
 impl Cache {
     pub fn new(table: Arc<Table>, statistic: Statistic) -> Self {
-        let most_sets = (table.rows() * SETS_PER_ROW).min(sets_that_fit()).max(FEWEST_SETS);
+        let sets_that_fit = (machine_memory() / 16 / BYTES_PER_SET) as usize;
+        let most_sets = (table.rows() * SETS_PER_ROW).min(sets_that_fit).max(FEWEST_SETS);
         let empty_sets =
             table.vars().map(|child| of_empty_set(&table, statistic, Rows::of_family(&table, child))).collect();
         Self { table, statistic, most_sets, empty_sets, scores: Default::default() }

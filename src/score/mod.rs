@@ -14,7 +14,7 @@ mod terms;
 mod tests;
 
 pub use backend::{Backend, Hardware, host_scorer};
-pub use cache::{Cache, Key};
+pub use cache::{Cache, Key, machine_memory};
 pub use cpu::{CpuScorer, family_counts};
 pub use gpu::GpuScorer;
 

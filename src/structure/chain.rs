@@ -50,7 +50,11 @@ impl Chain {
         tables: &Tables,
     ) -> Self {
         let completion = completion.map(|(id, guesses)| Completion { id, cells: table.cells_with(&guesses) });
-        let mut chain = Self { dag: dag.unpack(), slots: Vec::new(), log_likelihood, completion, rng };
+        Self::at(dag.unpack(), log_likelihood, completion, rng, tables)
+    }
+
+    pub fn at(dag: Dag, log_likelihood: Score, completion: Option<Completion>, rng: Stream, tables: &Tables) -> Self {
+        let mut chain = Self { dag, slots: Vec::new(), log_likelihood, completion, rng };
         chain.reslot(tables);
         chain
     }
@@ -62,14 +66,7 @@ impl Chain {
     /// Starts from the required arcs, and gives each node the best set in its table that adds
     /// only arcs of `start` and no cycle.
     pub fn new(start: &Dag, target: &Target, tables: &Tables, completion: Option<Completion>, rng: Stream) -> Self {
-        let mut chain = Self {
-            dag: Dag::empty(start.variables()),
-            slots: vec![None; start.variables()],
-            log_likelihood: 0,
-            completion,
-            rng,
-        };
-        target.table.vars().for_each(|child| chain.dag.set_parents(child, target.required(child)));
+        let mut chain = Self::at(target.required_graph(), 0, completion, rng, tables);
         for (child, wanted) in start.families() {
             let (table, required) = (tables.of(child), target.required(child));
             let fits = |set: &VarSet| {

@@ -93,7 +93,7 @@ impl Queue {
                 Move::Arc => partner().and_then(|other| arc::propose(dag, node, other, others, rng)),
                 Move::Substructure => substructure::propose(dag, node, others, rng),
                 Move::BirthDeath => birth_death::propose(dag, node, rng),
-                Move::Walk | Move::CoveredReversal | Move::Block | Move::Refill => {
+                Move::Walk | Move::CoveredReversal | Move::Block | Move::Refill | Move::Order => {
                     unreachable!("these moves are not drawn from the list")
                 }
             };

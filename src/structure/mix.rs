@@ -65,8 +65,7 @@ impl Mix {
         }
         // Between redraws a graph can only move among those that suit one completion, so passes
         // are few unless redrawing is dear.
-        let gaps: usize = table.with_gaps().iter().map(|&var| table.gaps(var).len()).sum();
-        let passes = gaps.div_ceil(100 * table.variables()).min(usual.passes);
+        let passes = table.gap_count().div_ceil(100 * table.variables()).min(usual.passes);
         Self { passes, refills: 1, ..usual }
     }
 

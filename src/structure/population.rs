@@ -5,12 +5,13 @@ use super::chain::{Chain, SavedChain};
 use super::impute;
 use super::kernel::{Context, REFILL_HEATS};
 use super::local_step::Queue;
-use super::moves::block::{BlockMove, LANES, Menu, Weights};
+use super::moves::block::{BlockMove, Menu, Weights};
 use super::moves::{Move, Proposal, covered, refill};
 use super::record::Record;
 use super::tables::Tables;
+use super::wide::LANES;
 use crate::mcmc::Stream;
-use crate::score::nats;
+use crate::score::{Key, nats};
 use crate::table::Table;
 use rand::RngExt;
 use smallvec::SmallVec;
@@ -132,8 +133,8 @@ impl Population {
         self.queue.draw_local_step(&mut self.members, &heats, self.sweeps.is_multiple_of(2), context, &mut self.rng);
     }
 
-    /// Carries the sweep on to its end, or until a score is missing.
-    pub fn advance(&mut self, context: Context) {
+    /// Carries the sweep on to its end, or until scores are missing, which it returns.
+    pub fn advance(&mut self, context: Context) -> Vec<Key> {
         let mix = &context.kernel.mix;
         let blocks = mix.blocks_per_pass + mix.slow_blocks_per_pass;
         self.queue.walk(context);
@@ -151,6 +152,7 @@ impl Population {
                 self.end_sweep(context);
             }
         }
+        std::mem::take(&mut self.queue.misses)
     }
 
     fn move_block(&mut self, is_slow: bool, context: Context) {
@@ -203,14 +205,7 @@ impl Population {
             if self.sweeps <= SWEEPS_WITH_EVERY_VISIT || self.sweeps.is_multiple_of(4) {
                 chain.dag().families().for_each(|(child, parents)| self.visits.note(child, *parents));
             }
-            let log_weight = context.target.log_weight_of(chain.dag(), chain.log_likelihood);
-            self.record.note_if_best(
-                &context.target.table,
-                chain.dag(),
-                chain.cells(),
-                log_weight,
-                chain.log_likelihood,
-            );
+            self.record.note_if_best(context.target, chain.dag(), chain.cells(), chain.log_likelihood);
         }
         let coldest = &self.members[self.on_rung[0]];
         self.record.trace.offer(|| context.target.log_weight_of(coldest.dag(), coldest.log_likelihood));

@@ -63,6 +63,8 @@ pub struct Posterior {
     pub networks: Vec<Draw>,
     pub traces: Vec<Thinned<f64>>,
     pub converged: bool,
+    /// The logarithm of the sum of all graphs' weights, which only the exact solver knows.
+    pub log_evidence: Option<f64>,
     /// `None` if the run was cut before this could be checked.
     pub binding_caps: Option<Binding>,
     pub diagnostics: Diagnostics,
@@ -74,8 +76,9 @@ impl Posterior {
     /// `diagnostics` gains the rates that the records hold.
     pub(super) fn new(target: &Target, mut edges: Vec<Edge>, records: &[&Record], diagnostics: Diagnostics) -> Self {
         // A cut in mid-sweep leaves some populations a few draws ahead.
-        let length = records.iter().map(|record| record.graphs.items().len()).min().expect("there are populations");
-        let sample = records.iter().map(|record| &record.graphs.items()[..length]).collect_vec();
+        let length =
+            records.iter().map(|record| record.graphs.get().items().len()).min().expect("there are populations");
+        let sample = records.iter().map(|record| &record.graphs.get().items()[..length]).collect_vec();
         let places: HashMap<(Var, Var), usize> = edges.iter().map(|edge| (edge.from, edge.to)).zip(0..).collect();
         let arc = |from, to| places.get(&(from, to)).map_or(0.0, |&place| edges[place].probability);
         let relations = Relations::new(target, &sample, arc);
@@ -99,13 +102,14 @@ impl Posterior {
             relations,
             networks,
             converged: false,
+            log_evidence: None,
             binding_caps: None,
             times: [0.0; 2],
         }
     }
 }
 
-pub(super) fn edges(estimates: &Estimates) -> Vec<Edge> {
+pub fn edges(estimates: &Estimates) -> Vec<Edge> {
     let edge = |&mcmc::Estimate { event, probability, error, range }| {
         let Feature::Arc(from, to) = event.into() else { return None };
         let adjacency = estimates.probability(Feature::Adjacency(from, to).into());
@@ -117,9 +121,9 @@ pub(super) fn edges(estimates: &Estimates) -> Vec<Edge> {
 fn networks(target: &Target, records: &[&Record]) -> Vec<Draw> {
     let most = (MOST_FAMILIES / target.variables()).clamp(NETWORKS[0], NETWORKS[1]);
     if target.table.has_gaps() {
-        spread(records.iter().flat_map(|record| record.completed.items()).collect(), most).cloned().collect()
+        spread(records.iter().flat_map(|record| record.completed.get().items()).collect(), most).cloned().collect()
     } else {
-        let graphs = spread(records.iter().flat_map(|record| record.graphs.items()).collect(), most);
+        let graphs = spread(records.iter().flat_map(|record| record.graphs.get().items()).collect(), most);
         graphs.map(|dag| Draw { dag: dag.clone(), guesses: Default::default() }).collect()
     }
 }

@@ -2,6 +2,7 @@
 
 use super::events::Tally;
 use super::moves::Rates;
+use super::target::Target;
 use crate::dag::{Dag, PackedDag};
 use crate::mcmc::{Rate, Recent, Thinned};
 use crate::score::Score;
@@ -14,7 +15,9 @@ const FIRST_STRIDE: u64 = 8;
 /// Of all the populations together. The bound on variables × graphs keeps a checkpoint small.
 const GRAPHS: [usize; 2] = [1024, 16_384];
 const MOST_FAMILIES: usize = 1 << 19;
-const COMPLETED_GRAPHS: usize = 256;
+/// Likewise for the graphs that keep the values in their gaps.
+const COMPLETED_GRAPHS: [usize; 2] = [256, 2000];
+const MOST_GUESSES: usize = 1 << 20;
 
 const TRACE_POINTS: usize = 400;
 
@@ -35,10 +38,10 @@ pub struct Best {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Record {
     pub tally: Tally,
-    pub graphs: Recent<PackedDag>,
+    pub graphs: Recent<Thinned<PackedDag>>,
     /// Empty unless the table has gaps.
-    pub completed: Recent<Draw>,
-    /// The log weight of one cold chain.
+    pub completed: Recent<Thinned<Draw>>,
+    /// The log weight of one cold chain or, for the paper's samplers, the members' mean.
     pub trace: Thinned<f64>,
     /// The most probable graph met.
     pub best: Option<Best>,
@@ -53,12 +56,21 @@ impl Draw {
 }
 
 impl Record {
-    pub fn new(variables: usize, populations: usize) -> Self {
-        let graphs = (MOST_FAMILIES / variables).clamp(GRAPHS[0], GRAPHS[1]);
+    pub fn new(table: &Table, populations: usize) -> Self {
+        Self::with_stride(table, populations, FIRST_STRIDE)
+    }
+
+    pub fn of_independent_draws(table: &Table, populations: usize) -> Self {
+        Self::with_stride(table, populations, 1)
+    }
+
+    fn with_stride(table: &Table, populations: usize, stride: u64) -> Self {
+        let graphs = (MOST_FAMILIES / table.variables()).clamp(GRAPHS[0], GRAPHS[1]);
+        let completed = (MOST_GUESSES / table.gap_count().max(1)).clamp(COMPLETED_GRAPHS[0], COMPLETED_GRAPHS[1]);
         Self {
             tally: Tally::default(),
-            graphs: Recent::new(FIRST_STRIDE, graphs.div_ceil(populations)),
-            completed: Recent::new(FIRST_STRIDE, COMPLETED_GRAPHS.div_ceil(populations)),
+            graphs: Recent::new(Thinned::new(stride, graphs.div_ceil(populations))),
+            completed: Recent::new(Thinned::new(stride, completed.div_ceil(populations))),
             trace: Thinned::new(1, TRACE_POINTS),
             best: None,
             moves: Rates::default(),
@@ -69,22 +81,16 @@ impl Record {
     /// Counts a draw from the posterior.
     pub fn count(&mut self, table: &Table, dag: &Dag, cells: Option<&Cells>) {
         self.tally.count(dag);
-        self.graphs.offer(|| PackedDag::new(dag));
+        self.graphs.draw().offer(|| PackedDag::new(dag));
         if cells.is_some() {
-            self.completed.offer(|| Draw::new(table, dag, cells));
+            self.completed.draw().offer(|| Draw::new(table, dag, cells));
         }
     }
 
-    pub fn note_if_best(
-        &mut self,
-        table: &Table,
-        dag: &Dag,
-        cells: Option<&Cells>,
-        log_weight: f64,
-        log_likelihood: Score,
-    ) {
+    pub fn note_if_best(&mut self, target: &Target, dag: &Dag, cells: Option<&Cells>, log_likelihood: Score) {
+        let log_weight = target.log_weight_of(dag, log_likelihood);
         if self.best.as_ref().is_none_or(|best| log_weight > best.log_weight) {
-            self.best = Some(Best { log_weight, log_likelihood, draw: Draw::new(table, dag, cells) });
+            self.best = Some(Best { log_weight, log_likelihood, draw: Draw::new(&target.table, dag, cells) });
         }
     }
 

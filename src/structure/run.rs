@@ -1,37 +1,93 @@
-//! From a table to its posterior.
+//! From a table to its posterior, by the chosen method.
 
-use super::mix::Mix;
+use super::kernel::Kernel;
+use super::paper::PaperSampler;
 use super::posterior::{Diagnostics, Posterior, edges};
+use super::record::Record;
 use super::sampler::NetworkSampler;
+use super::tables::Pool;
 use super::target::{Model, Target};
-use super::{Work, caps};
+use super::{Work, caps, exact};
 use crate::checkpoint::Checkpoint;
-use crate::error::{Error, Result};
-use crate::mcmc::{self, Course, Driver, GRACE, Ladder, Stop, StopRule};
+use crate::clock::Clock;
+use crate::error::{Error, Result, refuse};
+use crate::mcmc::{self, Course, Driver, GRACE, Sampler, Stop, StopRule};
+use crate::score::Cache;
 use crate::table::Table;
-use itertools::Itertools;
 use std::sync::Arc;
 
-const FEW_VARIABLES: usize = 40;
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Method {
+    /// The tempered HSMHS population, with every move
+    Mc3,
+    /// HSMHS as published: uniform, arc and substructure moves in a population
+    Hsmhs,
+    /// One chain of uniform moves
+    Mhs,
+    /// A population of arc moves
+    PopMcmc,
+    /// Swaps in an order of the variables; biased towards graphs that fit many orders
+    OrderMcmc,
+    /// No sampling: dynamic programming, for up to about 25 variables
+    Exact,
+}
 
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub model: Model,
+    pub method: Method,
     pub seed: u64,
     pub rule: StopRule,
     /// Chains in each population.
     pub population: usize,
     /// Independent populations.
     pub replicates: usize,
+    /// The share of HSMHS's moves that read the population.
+    pub xi: f64,
+    /// Pairs with less mutual information than this, in nats, start without an arc.
+    pub epsilon: f64,
+}
+
+impl Method {
+    pub fn usual_population(self) -> usize {
+        match self {
+            Self::Mc3 => 8,
+            Self::Hsmhs | Self::PopMcmc => 30,
+            Self::Mhs | Self::OrderMcmc | Self::Exact => 1,
+        }
+    }
+
+    /// Refuses a table that the method cannot take.
+    pub fn check(self, table: &Table) -> Result<()> {
+        if self != Self::Mc3 && table.has_gaps() {
+            refuse!(
+                "only the default sampler imputes gaps. Leave --sampler out, or choose --missing level or --missing drop"
+            );
+        }
+        if self == Self::Exact { exact::check_size(table.variables()) } else { Ok(()) }
+    }
 }
 
 impl Settings {
-    pub const DEFAULT_POPULATION: usize = 8;
-    pub const DEFAULT_REPLICATES: usize = 4;
-
-    pub fn new(model: Model, seed: u64, rule: StopRule) -> Self {
-        Self { model, seed, rule, population: Self::DEFAULT_POPULATION, replicates: Self::DEFAULT_REPLICATES }
+    pub fn new(model: Model, method: Method, seed: u64, rule: StopRule) -> Self {
+        let (population, replicates) = (method.usual_population(), mcmc::DEFAULT_REPLICATES);
+        Self { model, method, seed, rule, population, replicates, xi: 0.2, epsilon: 0.001 }
     }
+
+    /// The last of several populations starts without the threshold, in case that hides a mode.
+    pub(super) fn threshold(&self, population: usize) -> Option<f32> {
+        (population == 0 || population + 1 < self.replicates).then_some(self.epsilon as f32)
+    }
+}
+
+/// A sampler of networks.
+pub trait Networks<'a>: Sampler + Sized {
+    fn start(target: &'a Target, work: Work<'a>, settings: &Settings) -> Result<Self>;
+
+    fn restore(target: &'a Target, work: Work<'a>, settings: &Settings, saved: Self::Saved) -> Self;
+
+    fn parts(&self) -> (Vec<&Record>, &Pool, &Kernel);
 }
 
 /// Returns why the run stopped, and the posterior unless it was cut before it had sampled.
@@ -41,39 +97,53 @@ pub fn sample(
     work: Work,
     checkpoint: &mut Checkpoint,
 ) -> Result<(Stop, Option<Posterior>)> {
-    let (target, clock, progress) = (Target::new(table, &settings.model), work.clock, work.progress);
-    let lenient = clock.with_grace(GRACE);
-    let work = Work { scorer: work.scorer, clock: &lenient, progress };
-    // With few variables, two heated rungs in eight reach the hottest β.
-    let heated = (if target.variables() <= FEW_VARIABLES { 2 } else { 3 } * settings.population).div_ceil(8);
-    let (course, mut sampler) = match checkpoint.state()? {
-        Some((course, saved)) => (course, NetworkSampler::restore(&target, work, saved)),
-        None => {
-            let (ladder, mix) = (Ladder::new(settings.population - heated, heated), Mix::for_table(&target.table));
-            match NetworkSampler::new(&target, work, settings.seed, settings.replicates, ladder, mix) {
-                Err(Error::Cut(cut)) => return Ok((Stop::Cut(cut), None)),
-                other => (Course::default(), other?),
-            }
+    let (target, clock) = (Target::new(table, &settings.model), work.clock);
+    let (lenient, mut cache) = (clock.with_grace(GRACE), Cache::new(Arc::clone(&target.table), target.statistic()));
+    let mut work = Work { scorer: work.scorer, clock: &lenient, progress: work.progress };
+    let outcome = match settings.method {
+        Method::Exact => {
+            exact::solve(&target, settings.seed, &mut cache, &mut work).map(|found| (Stop::Precision, Some(found)))
         }
+        Method::Mc3 => run_chains::<NetworkSampler>(&target, settings, work.lend(), clock, checkpoint),
+        _ => run_chains::<PaperSampler>(&target, settings, work.lend(), clock, checkpoint),
+    };
+    let (stop, mut posterior) = match outcome {
+        Err(Error::Cut(cut)) => (Stop::Cut(cut), None),
+        other => other?,
+    };
+    if let Some(posterior) = &mut posterior {
+        posterior.binding_caps = match caps::binding(&target, &posterior.best.draw.dag.unpack(), &mut cache, &mut work)
+        {
+            Err(Error::Cut(_)) => None,
+            other => Some(other?),
+        };
+    }
+    Ok((stop, posterior))
+}
+
+fn run_chains<'a, S: Networks<'a>>(
+    target: &'a Target,
+    settings: &Settings,
+    work: Work<'a>,
+    clock: &Clock,
+    checkpoint: &mut Checkpoint,
+) -> Result<(Stop, Option<Posterior>)> {
+    let progress = work.progress;
+    let (course, mut sampler) = match checkpoint.state()? {
+        Some((course, saved)) => (course, S::restore(target, work, settings, saved)),
+        None => (Course::default(), S::start(target, work, settings)?),
     };
     let scored_at = clock.seconds();
     let chains = Driver { course, rule: settings.rule, clock, progress, checkpoint }.drive(&mut sampler)?;
     let Some(estimates) = &chains.estimates else { return Ok((chains.stop, None)) };
-
-    let times = [scored_at, clock.seconds()];
+    let (times, (records, pool, kernel)) = ([scored_at, clock.seconds()], sampler.parts());
     let diagnostics = Diagnostics {
         chains: mcmc::Diagnostics::new(&chains, estimates),
-        exhaustive_parents: sampler.pool.exhaustive_parents,
-        table_sets: sampler.kernel.tables.total_sets(),
-        heats: sampler.kernel.ladder.heats().to_vec(),
+        exhaustive_parents: pool.exhaustive_parents,
+        table_sets: kernel.tables.total_sets(),
+        heats: kernel.ladder.heats().to_vec(),
         ..Diagnostics::default()
     };
-    let records = sampler.populations.iter().map(|population| &population.record).collect_vec();
-    let posterior = Posterior::new(&target, edges(estimates), &records, diagnostics);
-    let binding_caps =
-        match caps::binding(&target, &posterior.best.draw.dag.unpack(), &mut sampler.cache, &mut sampler.work) {
-            Err(Error::Cut(_)) => None,
-            other => Some(other?),
-        };
-    Ok((chains.stop, Some(Posterior { converged: chains.converged, binding_caps, times, ..posterior })))
+    let posterior = Posterior::new(target, edges(estimates), &records, diagnostics);
+    Ok((chains.stop, Some(Posterior { converged: chains.converged, times, ..posterior })))
 }

@@ -4,16 +4,17 @@ use super::Work;
 use super::adapt::Shares;
 use super::affinity::Affinity;
 use super::chain::{Chain, Completion};
-use super::kernel::{Context, Kernel};
+use super::kernel::{Context, Kernel, until_scored};
 use super::mix::Mix;
 use super::population::{Population, SavedPopulation};
 use super::record::Record;
-use super::start::{EPSILON, Information};
+use super::run::{Networks, Settings};
+use super::start::{Information, stream_of};
 use super::tables::Pool;
 use super::target::Target;
 use crate::error::Result;
-use crate::mcmc::{Batch, Estimates, Ladder, Rate, Sampler, stream};
-use crate::score::{Cache, Key, host_scorer};
+use crate::mcmc::{Batch, Estimates, Ladder, Rate, Sampler};
+use crate::score::{Cache, host_scorer};
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -22,6 +23,7 @@ use std::sync::Arc;
 /// block move from proposing the other mode.
 const MOST_COMPLETIONS: usize = 32;
 
+const FEW_VARIABLES: usize = 40;
 const EPOCHS_OF_AN_EASY_JOB: usize = 3;
 
 /// The first guesses in the gaps blur every link, so this many epochs search for parents afresh.
@@ -48,27 +50,14 @@ pub struct Saved {
 }
 
 impl<'a> NetworkSampler<'a> {
-    pub fn new(
-        target: &'a Target,
-        mut work: Work<'a>,
-        seed: u64,
-        populations: usize,
-        ladder: Ladder,
-        mix: Mix,
-    ) -> Result<Self> {
+    pub fn new(target: &'a Target, mut work: Work<'a>, settings: &Settings, ladder: Ladder, mix: Mix) -> Result<Self> {
         let information = Information::measure(target, &mut work)?;
         let pool = Pool::build(target, &mut work)?;
         let (tables, size) = (pool.tables(), ladder.heats().len());
         let population = |index: usize| {
-            let stream_of = |member: usize| stream(seed, (index as u64) << 32 | member as u64);
             let member = |member: usize| {
-                let mut rng = stream_of(member + 1);
-                // The last population ignores the threshold, in case that hides a mode.
-                let start = match (index + 1 == populations, member) {
-                    (true, _) => information.random_dag(f32::MIN, &mut rng),
-                    (false, 0) => information.spanning_tree(EPSILON, &mut rng),
-                    (false, _) => information.random_dag(EPSILON, &mut rng),
-                };
+                let mut rng = stream_of(settings.seed, index, Some(member));
+                let start = information.start(member, settings.threshold(index), &mut rng);
                 work.clock.check()?;
                 let completion = target
                     .table
@@ -78,54 +67,38 @@ impl<'a> NetworkSampler<'a> {
             };
             Ok(Population::new(
                 (0..size).map(member).collect::<Result<_>>()?,
-                stream_of(0),
-                Record::new(target.variables(), populations),
+                stream_of(settings.seed, index, None),
+                Record::new(&target.table, settings.replicates),
             ))
         };
-        let populations = (0..populations).into_par_iter().map(population).collect::<Result<_>>()?;
+        let populations = (0..settings.replicates).into_par_iter().map(population).collect::<Result<_>>()?;
         let kernel = Kernel::new(target, mix, Affinity::from_tables(target.variables(), &tables), tables, ladder);
         let cache = Cache::new(Arc::clone(&target.table), target.statistic());
         Ok(Self { cache, target, work, pool, kernel, populations, epochs: 0 })
     }
 
-    pub fn restore(
-        target: &'a Target,
-        work: Work<'a>,
-        Saved { pool, mix, affinity, ladder, populations, epochs }: Saved,
-    ) -> Self {
-        let kernel = Kernel::new(target, mix, affinity, pool.tables(), ladder);
-        let populations =
-            populations.into_iter().map(|saved| Population::restore(saved, &target.table, &kernel.tables)).collect();
-        let cache = Cache::new(Arc::clone(&target.table), target.statistic());
-        Self { target, work, pool, kernel, cache, populations, epochs }
-    }
-
-    /// Lets every population work at once, and returns the sets that they then wait for.
-    fn in_each(&mut self, work: impl Fn(&mut Population, Context) + Sync) -> Vec<Key> {
+    /// Lets every population work at once.
+    fn in_each(&mut self, work: impl Fn(&mut Population, Context) + Sync) {
         let context = Context { target: self.target, kernel: &self.kernel, cache: &self.cache };
         self.populations.par_iter_mut().for_each(|population| work(population, context));
-        self.populations.iter_mut().flat_map(|population| population.queue.misses.drain(..)).collect()
     }
 
-    /// One sweep. Whenever the chains wait for scores, all that they lack goes out in one batch.
-    /// `inspect` sees each population once its local step is drawn.
+    /// One sweep. `inspect` sees each population once its local step is drawn.
     pub fn sweep_with(&mut self, inspect: impl Fn(&mut Population) + Sync) -> Result<()> {
         self.cache.forget_if_full();
         if self.target.table.has_gaps() {
             self.redraw_gaps()?;
         }
-        let mut misses = self.in_each(|population, context| {
-            population.start_sweep(context);
-            inspect(population);
-            population.queue.walk(context);
-        });
-        loop {
-            self.cache.fill(misses, self.work.scorer, self.work.clock)?;
-            misses = self.in_each(Population::advance);
-            if misses.is_empty() {
-                return Ok(());
+        let advance = |(population, has_begun): &mut (&mut Population, bool), cache: &Cache| {
+            let context = Context { target: self.target, kernel: &self.kernel, cache };
+            if !std::mem::replace(has_begun, true) {
+                population.start_sweep(context);
+                inspect(population);
             }
-        }
+            population.advance(context)
+        };
+        let mut populations = self.populations.iter_mut().map(|population| (population, false)).collect_vec();
+        until_scored(&mut populations, &mut self.cache, &mut self.work, advance)
     }
 
     fn redraw_gaps(&mut self) -> Result<()> {
@@ -172,6 +145,33 @@ impl<'a> NetworkSampler<'a> {
             &mut self.cache,
             &mut self.work,
         )
+    }
+}
+
+impl<'a> Networks<'a> for NetworkSampler<'a> {
+    fn start(target: &'a Target, work: Work<'a>, settings: &Settings) -> Result<Self> {
+        // With few variables, two heated rungs in eight reach the hottest β.
+        let heated = (if target.variables() <= FEW_VARIABLES { 2 } else { 3 } * settings.population).div_ceil(8);
+        Self::new(
+            target,
+            work,
+            settings,
+            Ladder::new(settings.population - heated, heated),
+            Mix::for_table(&target.table),
+        )
+    }
+
+    fn restore(target: &'a Target, work: Work<'a>, _: &Settings, saved: Saved) -> Self {
+        let Saved { pool, mix, affinity, ladder, populations, epochs } = saved;
+        let kernel = Kernel::new(target, mix, affinity, pool.tables(), ladder);
+        let populations =
+            populations.into_iter().map(|saved| Population::restore(saved, &target.table, &kernel.tables)).collect();
+        let cache = Cache::new(Arc::clone(&target.table), target.statistic());
+        Self { target, work, pool, kernel, cache, populations, epochs }
+    }
+
+    fn parts(&self) -> (Vec<&Record>, &Pool, &Kernel) {
+        (self.populations.iter().map(|population| &population.record).collect(), &self.pool, &self.kernel)
     }
 }
 

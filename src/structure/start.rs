@@ -4,19 +4,21 @@ use super::Work;
 use super::target::Target;
 use crate::dag::{Dag, Var, VarSet};
 use crate::error::Result;
-use crate::mcmc::Stream;
+use crate::mcmc::{Stream, stream};
 use crate::score::{Fan, Rows, Statistic, nats, sets_per_batch};
 use ndarray::Array2;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 
-/// Pairs with less mutual information than this, in nats, start without an arc.
-pub const EPSILON: f32 = 0.001;
-
 /// The most parents that a random start gives a node.
 const MOST_START_PARENTS: usize = 3;
 
 pub struct Information(Array2<f32>);
+
+/// A member's stream, or without one the population's own.
+pub fn stream_of(seed: u64, population: usize, member: Option<usize>) -> Stream {
+    stream(seed, (population as u64) << 32 | member.map_or(0, |member| member as u64 + 1))
+}
 
 impl Information {
     pub fn measure(target: &Target, work: &mut Work) -> Result<Self> {
@@ -43,8 +45,16 @@ impl Information {
         Ok(Self(information))
     }
 
+    /// With a threshold, HSMHS's start; without, a random graph.
+    pub fn start(&self, member: usize, threshold: Option<f32>, rng: &mut Stream) -> Dag {
+        match threshold {
+            Some(threshold) if member == 0 => self.spanning_tree(threshold, rng),
+            _ => self.random_dag(threshold.unwrap_or(f32::MIN), rng),
+        }
+    }
+
     /// The maximum spanning forest over the pairs that reach `threshold`, from a random root.
-    pub fn spanning_tree(&self, threshold: f32, rng: &mut Stream) -> Dag {
+    fn spanning_tree(&self, threshold: f32, rng: &mut Stream) -> Dag {
         let mut dag = Dag::empty(self.0.nrows());
         // Each node outside the tree, with its strongest link into it.
         let mut outside: Vec<(usize, f32, Option<usize>)> =
@@ -63,7 +73,7 @@ impl Information {
     }
 
     /// A random graph over the pairs that reach `threshold`.
-    pub fn random_dag(&self, threshold: f32, rng: &mut Stream) -> Dag {
+    fn random_dag(&self, threshold: f32, rng: &mut Stream) -> Dag {
         let mut dag = Dag::empty(self.0.nrows());
         let mut order: Vec<Var> = (0..self.0.nrows() as Var).collect();
         order.shuffle(rng);

@@ -110,6 +110,22 @@ impl Target {
             || self.knowledge.as_ref().is_some_and(|knowledge| knowledge.fixes(from, to))
     }
 
+    pub fn required_graph(&self) -> Dag {
+        self.knowledge.as_ref().map_or_else(|| Dag::empty(self.variables()), |knowledge| knowledge.required().clone())
+    }
+
+    /// The required arcs, and those of `wanted` that can be added to them.
+    pub fn nearest_allowed(&self, wanted: &Dag) -> Dag {
+        let mut dag = self.required_graph();
+        for [from, to] in wanted.arcs() {
+            let is_new = !dag.has_arc(from, to) && !dag.reaches(to, &VarSet::EMPTY.with(from));
+            if is_new && self.allows(to, &dag.parents(to).with(from)) {
+                dag.set_parents(to, dag.parents(to).with(from));
+            }
+        }
+        dag
+    }
+
     pub fn required(&self, child: Var) -> VarSet {
         self.knowledge.as_ref().map_or(VarSet::EMPTY, |knowledge| *knowledge.required().parents(child))
     }

@@ -12,6 +12,10 @@ pub struct Work<'a> {
 }
 
 impl Work<'_> {
+    pub(super) fn lend(&mut self) -> Work<'_> {
+        Work { scorer: self.scorer, clock: self.clock, progress: self.progress }
+    }
+
     pub(super) fn score(&mut self, statistic: Statistic, fans: &[Fan]) -> Result<Vec<Score>> {
         self.clock.check()?;
         self.scorer.score(statistic, fans)

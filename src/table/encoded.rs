@@ -181,6 +181,10 @@ impl Table {
         &self.variables[usize::from(var)].gaps
     }
 
+    pub fn gap_count(&self) -> usize {
+        self.variables.iter().map(|variable| variable.gaps.len()).sum()
+    }
+
     pub fn with_gaps(&self) -> &[Var] {
         &self.with_gaps
     }

@@ -26,6 +26,41 @@ pub fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into()
 }
 
+/// Runs the program in `folder`. `words` are separated by spaces.
+pub fn call(folder: &Path, words: &str) -> Output {
+    program().current_dir(folder).args(words.split_whitespace()).output().unwrap()
+}
+
+/// What a command that must succeed prints.
+pub fn printed(folder: &Path, words: &str) -> String {
+    let output = call(folder, words);
+    assert!(output.status.success(), "{words}: {}", text(&output.stderr));
+    text(&output.stdout)
+}
+
+pub fn assert_refused(folder: &Path, words: &str, expected: &str) {
+    let output = call(folder, words);
+    assert!(output.status.code() == Some(2) && text(&output.stderr).contains(expected), "{words}: {output:?}");
+}
+
+/// A column of CSV text, as numbers.
+pub fn figures(csv: &str, column: &str) -> Vec<f64> {
+    let mut reader = csv::Reader::from_reader(csv.as_bytes());
+    let place = reader.headers().unwrap().iter().position(|name| name == column).unwrap();
+    reader.records().map(|record| record.unwrap()[place].parse().unwrap_or(f64::NAN)).collect()
+}
+
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
+/// A temporary folder with these files.
+pub fn folder_with(files: &[(&str, &dyn AsRef<[u8]>)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, contents)| std::fs::write(folder.path().join(name), contents).unwrap());
+    folder
+}
+
 /// The backends that can run here. Says so if that leaves the shaders out.
 pub fn backends(test: &str) -> Vec<&'static str> {
     if !text(&program().arg("devices").output().unwrap().stdout).contains("No adapter") {

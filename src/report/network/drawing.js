@@ -2,6 +2,9 @@
 
 const MARGIN = 20, BOX_HEIGHT = 24;
 
+// Names cannot be read at a smaller zoom.
+const LEGIBLE = 0.65;
+
 // Where the line towards `other` leaves a box.
 function border(box, other, clearance) {
   const dx = other.x - box.x, dy = other.y - box.y;
@@ -33,6 +36,7 @@ function networkView(names, links, choose) {
   const viewport = html("div", { class: "viewport", tabindex: 0 });
   const slider = html("input", { type: "range", id: "threshold", min: 0.05, max: 0.99, step: 0.01, value: 0.5, oninput: drawLinks });
   const reading = html("output", { for: "threshold" });
+  const overview = note("This is an overview. Click or find a variable to read the names around it, and drag to move.");
   const shown = () => links.filter((link) => link.adjacency > Number(slider.value));
   let size, zoom, picture, linkLayer, boxShapes, drawnLinks, chosen;
 
@@ -59,6 +63,8 @@ function networkView(names, links, choose) {
     const { x, y } = centre ?? { x: (scrollLeft + clientWidth / 2) / zoom, y: (scrollTop + clientHeight / 2) / zoom };
     zoom = Math.min(3, Math.max(0.05, next));
     picture.style.width = `${Math.floor(zoom * size.width)}px`;
+    overview.hidden = zoom >= LEGIBLE;
+    viewport.classList.toggle("overview", zoom < LEGIBLE / 2);
     viewport.scrollTo(x * zoom - viewport.clientWidth / 2, y * zoom - viewport.clientHeight / 2);
   }
 
@@ -83,22 +89,24 @@ function networkView(names, links, choose) {
   function highlight(variable) {
     chosen = variable;
     fade();
-    if (chosen !== undefined && zoom < 0.7) setZoom(1, { x: boxes[chosen].x + MARGIN, y: boxes[chosen].y + MARGIN });
-    else if (chosen !== undefined) setZoom(zoom, { x: boxes[chosen].x + MARGIN, y: boxes[chosen].y + MARGIN });
+    if (chosen !== undefined) setZoom(zoom < LEGIBLE ? 1 : zoom, { x: boxes[chosen].x + MARGIN, y: boxes[chosen].y + MARGIN });
   }
 
   viewport.addEventListener("pointermove", (event) => {
     if (event.buttons === 1 && event.pointerType === "mouse" && event.target !== viewport) viewport.scrollBy(-event.movementX, -event.movementY);
   });
+  const finder = html("input", { type: "search", id: "find", list: "names", placeholder: "Find a variable", "aria-label": "Find a variable",
+    oninput: () => (names.includes(finder.value) || !finder.value) && choose(finder.value ? names.indexOf(finder.value) : undefined) });
   const controls = html("div", { class: "controls" },
     html("label", { for: "threshold" }, "Show links above"), slider, reading,
+    names.length > 20 && [finder, html("datalist", { id: "names" }, names.map((value) => html("option", { value })))],
     html("button", { class: "push", onclick: arrange, title: "Lay the network out for the links now shown" }, "Rearrange"),
     html("button", { onclick: () => setZoom(zoom / 1.4), "aria-label": "Zoom out" }, "−"),
     html("button", { onclick: () => setZoom(zoom * 1.4), "aria-label": "Zoom in" }, "+"),
     html("button", { onclick: fit }, "Fit"));
   const caption = "An arrow is a direction that the data can tell. A grey line is a link whose direction it cannot. "
     + "Fainter is less likely, and dashed is less likely than not. Click a variable for its details.";
-  return { element: html("div", {}, controls, figure("network", caption, viewport)), arrange, highlight };
+  return { element: html("div", {}, controls, overview, figure("network", caption, viewport)), arrange, highlight };
 }
 
 // Depth first along the likely links, so that linked variables stand together.

@@ -38,7 +38,7 @@ function describe(variable) {
   const sets = plainTable([
     { title: "Set", value: ([set]) => set.map((parent) => names[parent]).join(", ") || "no parents" },
     { title: "Probability", value: ([, share]) => share, show: bar },
-  ], content.parentSets[variable]);
+  ], content.parentSets[variable].filter(([, share], rank) => rank === 0 || share >= 0.01));
   details.replaceChildren(columns(300,
     titled("Likely parents", chances(arcs.filter((arc) => arc.to === variable).map((arc) => [arc.from, arc.probability]))),
     titled("Likeliest sets of parents", sets),
@@ -49,7 +49,8 @@ const directedCount = likely.filter((link) => link.directed).length;
 const possibleCount = links.filter((link) => link.adjacency > 0.1).length - likely.length;
 section("network", "Network",
   html("p", {}, `Among ${counted(names.length, "variable")}, ${counted(likely.length, "link")} ${likely.length === 1 ? "is" : "are"} more likely than not, `
-    + `and the data can tell the direction of ${whole(directedCount)}. Links with a chance between 0.1 and 0.5: ${whole(possibleCount)}. `
+    + `and the data can tell the direction of ${whole(directedCount)}. `
+    + (possibleCount > 0 ? `A further ${whole(possibleCount)} ${possibleCount === 1 ? "has" : "have"} a chance above 0.1. ` : "")
     + "An arrow is a cause only if nothing unmeasured drives both of its ends."),
   network.element);
 network.arrange();

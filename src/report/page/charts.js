@@ -81,7 +81,7 @@ function traceFigure(traces, burnIn, title) {
     traces.map(([stride, points], index) =>
       line(points.map((value, at) => [x(at * stride + 1), y(value)]), SERIES[index % SERIES.length], { opacity: 0.7 })),
   ]);
-  return figure("traces", "One chain of each independent population. The lines should overlap. Burn-in is shaded.", picture);
+  return figure("traces", "One line for each independent population. The lines should overlap. Burn-in is shaded.", picture);
 }
 
 // `estimates` each have a `probability`, the populations' `low` and `high`, and a `label`.

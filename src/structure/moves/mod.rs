@@ -9,6 +9,7 @@ pub mod arc;
 pub mod birth_death;
 pub mod block;
 pub mod covered;
+pub mod order;
 mod proposal;
 pub mod refill;
 pub mod substructure;
@@ -28,10 +29,11 @@ pub enum Move {
     CoveredReversal,
     Block,
     Refill,
+    Order,
 }
 
 impl Move {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Uniform,
         Self::Arc,
         Self::Substructure,
@@ -40,6 +42,7 @@ impl Move {
         Self::CoveredReversal,
         Self::Block,
         Self::Refill,
+        Self::Order,
     ];
 }
 

@@ -32,13 +32,16 @@ pub struct Pool {
 }
 
 impl Pool {
+    pub fn empty(target: &Target) -> Self {
+        // With more variables, a local move takes longer to leave a set at the same margin.
+        let margin = 1.5 + 0.5 * libm::log(target.variables() as f64);
+        Self { nodes: vec![Map::default(); target.variables()], exhaustive_parents: 0, margin }
+    }
+
     /// Scores every set up to the size that the job affords, then extends the good ones.
     pub fn build(target: &Target, work: &mut Work) -> Result<Self> {
         let exhaustive_parents = exhaustive::affordable_parents(target);
-        let nodes = (0..target.variables()).map(|_| Map::default()).collect();
-        // With more variables, a local move takes longer to leave a set at the same margin.
-        let margin = 1.5 + 0.5 * libm::log(target.variables() as f64);
-        let mut pool = Self { nodes, exhaustive_parents, margin };
+        let mut pool = Self { exhaustive_parents, ..Self::empty(target) };
         let mut sweep = exhaustive::Sweep::new(target);
         let mut newest = Vec::new();
         for parents in 0..=target.max_parents {

@@ -25,7 +25,7 @@ pub fn family_scores(table: &Arc<Table>, ess: f64) -> HashMap<(Var, VarSet), Sco
     families.into_iter().map(|(child, parents, _)| (child, parents)).zip(scores).collect()
 }
 
-fn all_dags(variables: usize) -> impl Iterator<Item = Dag> {
+pub fn all_dags(variables: usize) -> impl Iterator<Item = Dag> {
     let pairs: Vec<[Var; 2]> = (0..variables as Var).array_combinations().collect();
     let states = pairs.into_iter().map(|[a, b]| [None, Some((a, b)), Some((b, a))]).multi_cartesian_product();
     let graphs = states.map(move |arcs| {
@@ -68,32 +68,57 @@ fn log_prior(table: &Table, model: &Model, child: Var, parents: &VarSet) -> f64 
     log_odds.iter().sum::<f64>() - if model.prior == Prior::Fair { (alike as f64).ln() } else { 0.0 }
 }
 
-pub fn exact_posterior(table: &Arc<Table>, model: &Model) -> BTreeMap<Event, f64> {
-    let scores = all_completions(table)
-        .into_iter()
-        .map(|cells| family_scores(&table.completed_by(cells).into(), model.ess))
-        .collect_vec();
-    let dags = all_dags(table.variables()).collect_vec();
-    let log_weights = |dag: &Dag| {
-        let log_prior: f64 = dag.families().map(|(child, parents)| log_prior(table, model, child, parents)).sum();
-        scores
+/// Every graph and completion, with its posterior probability.
+pub struct Enumeration {
+    pub dags: Vec<Dag>,
+    pub completions: Vec<Cells>,
+    /// By graph, then by completion.
+    pub shares: Vec<Vec<f64>>,
+    pub log_evidence: f64,
+}
+
+impl Enumeration {
+    pub fn new(table: &Arc<Table>, model: &Model) -> Self {
+        let (dags, completions) = (all_dags(table.variables()).collect_vec(), all_completions(table));
+        let scores = completions
             .iter()
-            .map(|scores| log_prior + nats(dag.families().map(|(child, parents)| scores[&(child, *parents)]).sum()))
-            .collect_vec()
-    };
-    let log_weights = dags.iter().map(log_weights).collect_vec();
-    let top = log_weights.iter().flatten().copied().fold(f64::MIN, f64::max);
-    let weights: Vec<f64> = log_weights.iter().map(|logs| logs.iter().map(|log| (log - top).exp()).sum()).collect();
-    let total: f64 = weights.iter().sum();
-    let mut posterior = BTreeMap::new();
-    for (weight, dag) in weights.iter().zip(&dags) {
-        for (to, from) in dag.families().flat_map(|(to, parents)| parents.iter().map(move |from| (to, from))) {
-            for feature in [Feature::Arc(from, to), Feature::Adjacency(from, to)] {
-                *posterior.entry(feature.into()).or_default() += weight / total;
-            }
-        }
+            .map(|cells| family_scores(&table.completed_by(cells.clone()).into(), model.ess))
+            .collect_vec();
+        let log_weights = |dag: &Dag| {
+            let log_prior: f64 = dag.families().map(|(child, parents)| log_prior(table, model, child, parents)).sum();
+            scores
+                .iter()
+                .map(|scores| log_prior + nats(dag.families().map(|(child, parents)| scores[&(child, *parents)]).sum()))
+                .collect_vec()
+        };
+        let mut shares = dags.iter().map(log_weights).collect_vec();
+        let top = shares.iter().flatten().copied().fold(f64::MIN, f64::max);
+        let log_evidence = top + shares.iter().flatten().map(|log| (log - top).exp()).sum::<f64>().ln();
+        shares.iter_mut().flatten().for_each(|share| *share = (*share - log_evidence).exp());
+        Self { dags, completions, shares, log_evidence }
     }
-    posterior
+
+    /// The posterior mean of a figure of the graph, which gets the graph's position too.
+    pub fn mean(&self, figure: impl Fn(usize, &Dag) -> f64) -> f64 {
+        let weights = self.shares.iter().map(|shares| shares.iter().sum::<f64>());
+        self.dags.iter().enumerate().zip(weights).map(|((index, dag), weight)| weight * figure(index, dag)).sum()
+    }
+}
+
+pub fn pairs(variables: usize) -> impl Iterator<Item = (Var, Var)> {
+    (0..variables as Var).cartesian_product(0..variables as Var).filter(|(a, b)| a != b)
+}
+
+pub fn exact_posterior(table: &Arc<Table>, model: &Model) -> BTreeMap<Event, f64> {
+    let all = Enumeration::new(table, model);
+    let features = |(a, b): (Var, Var)| {
+        let arc = all.mean(|_, dag| dag.has_arc(a, b).into());
+        [
+            (Feature::Arc(a, b).into(), arc),
+            (Feature::Adjacency(a, b).into(), all.mean(|_, dag| dag.are_adjacent(a, b).into())),
+        ]
+    };
+    pairs(table.variables()).flat_map(features).collect()
 }
 
 #[test]

@@ -15,7 +15,7 @@ use crate::table::Table;
 use itertools::Itertools;
 use std::sync::Arc;
 
-/// About 2,000 estimates are compared in all; at this many standard errors, with errors from 60 or
+/// About 4,000 estimates are compared in all; at this many standard errors, with errors from 60 or
 /// more batches, chance fails one of them in well under one set of seeds in a hundred.
 pub const STANDARD_ERRORS: f64 = 5.5;
 
@@ -143,11 +143,15 @@ pub fn worst_deviation(
     let deviation = |(event, exact): (u64, f64)| {
         assert!(exact > 0.0 || estimates.probability(event) == 0.0, "an impossible arc was drawn");
         let error = estimates.iter().find(|estimate| estimate.event == event).map_or(0.0, |estimate| estimate.error);
-        // Batch means say little about an event seen only a few times; independent draws set the floor.
-        let floor = ((exact * (1.0 - exact)).max(1.0 / estimates.draws as f64) / estimates.draws as f64).sqrt();
-        (estimates.probability(event) - exact).abs() / error.max(floor)
+        in_errors(estimates.probability(event), error, estimates.draws, exact)
     };
     exact_posterior(table, model).into_iter().map(deviation).fold(0.0, f64::max)
+}
+
+pub fn in_errors(estimate: f64, error: f64, draws: u64, exact: f64) -> f64 {
+    // Batch means say little about an event seen only a few times; independent draws set the floor.
+    let floor = ((exact * (1.0 - exact)).max(1.0 / draws as f64) / draws as f64).sqrt();
+    (estimate - exact).abs() / error.max(floor)
 }
 
 pub fn assert_exact(deviations: impl IntoIterator<Item = f64>) {

@@ -1,18 +1,56 @@
+mod answers;
 mod batching;
 mod enumerate;
 mod harness;
+mod methods;
 mod models;
 mod moves;
+mod relations;
 
 use super::mix::Mix;
 use super::sampler::NetworkSampler;
 use super::target::Target;
-use super::{Model, Prior, Work};
+use super::{Method, Model, Posterior, Prior, Settings, Work};
+use crate::checkpoint::Checkpoint;
 use crate::clock::Clock;
-use crate::mcmc::Ladder;
-use crate::score::Scorer;
+use crate::dag::{Belief, Knowledge, Statement, Var};
+use crate::mcmc::{Ladder, StopRule};
+use crate::score::{Scorer, host_scorer};
+use crate::table::Table;
+use std::sync::Arc;
 
 const MODEL: Model = Model { ess: 1.0, prior: Prior::Fair, max_parents: 8, max_cells: None, knowledge: None };
+
+fn settings(model: &Model, method: Method) -> Settings {
+    Settings::new(model.clone(), method, 1, StopRule { precision: 0.01, sweeps: None })
+}
+
+type Beliefs<'a> = &'a [(&'a [Var], &'a [Var], Belief)];
+
+fn believing(table: &Table, beliefs: Beliefs) -> Model {
+    let statements: Vec<_> = beliefs
+        .iter()
+        .map(|&(from, to, belief)| Statement { from: from.into(), to: to.into(), belief, line: 0 })
+        .collect();
+    let knowledge = (!beliefs.is_empty()).then(|| Knowledge::new(&statements, table, 8, None).unwrap().into());
+    Model { ess: 4.0, knowledge, ..MODEL }
+}
+
+/// Sweeps of five variables are over before a second thread has woken.
+fn on_one_thread<T: Send>(test: impl FnOnce(&Clock) -> T + Send) -> T {
+    // Only so that a sampler which never converges fails instead of hanging.
+    let clock = Clock::start(Some(std::time::Duration::from_secs(600)));
+    rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| test(&clock))
+}
+
+fn posterior(table: &Arc<Table>, model: &Model, method: Method) -> Posterior {
+    let posterior = on_one_thread(|clock| {
+        let work = Work { scorer: &mut *host_scorer(Arc::clone(table), None), clock, progress: &|_| {} };
+        super::sample(Arc::clone(table), &settings(model, method), work, &mut Checkpoint::default()).unwrap().1.unwrap()
+    });
+    assert!(posterior.converged);
+    posterior
+}
 
 fn with_sampler<T: Send>(
     target: &Target,
@@ -21,10 +59,8 @@ fn with_sampler<T: Send>(
     mix: Mix,
     test: impl FnOnce(&mut NetworkSampler) -> T + Send,
 ) -> T {
-    // Only so that a sampler which never converges fails instead of hanging.
-    let clock = &Clock::start(Some(std::time::Duration::from_secs(600)));
-    let work = Work { scorer, clock, progress: &|_| {} };
-    // Sweeps of five variables are over before a second thread has woken.
-    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
-    one_thread.install(|| test(&mut NetworkSampler::new(target, work, 1, 4, ladder, mix).unwrap()))
+    on_one_thread(|clock| {
+        let work = Work { scorer, clock, progress: &|_| {} };
+        test(&mut NetworkSampler::new(target, work, &settings(&MODEL, Method::Mc3), ladder, mix).unwrap())
+    })
 }

@@ -1,23 +1,16 @@
 //! BGe, interventions, knowledge and gaps against the enumerated posterior, with the ladder on.
 
-use super::MODEL;
 use super::harness::{Variant, assert_exact, every_move, worst_deviation};
-use crate::dag::{Belief, Knowledge, Statement, Var};
+use super::{Beliefs, MODEL, believing};
+use crate::dag::Belief;
 use crate::mcmc::Ladder;
-use crate::structure::{Mix, Model, Move};
+use crate::structure::{Mix, Move};
 use crate::table::{Table, Variable};
 use std::sync::Arc;
 
-type Beliefs<'a> = &'a [(&'a [Var], &'a [Var], Belief)];
-
 fn deviation(variables: Vec<Variable>, beliefs: Beliefs) -> f64 {
     let table = Arc::new(Table::new(variables));
-    let statements: Vec<_> = beliefs
-        .iter()
-        .map(|&(from, to, belief)| Statement { from: from.into(), to: to.into(), belief, line: 0 })
-        .collect();
-    let knowledge = (!beliefs.is_empty()).then(|| Knowledge::new(&statements, &table, 8, None).unwrap().into());
-    let model = Model { ess: 4.0, knowledge, ..MODEL };
+    let model = believing(&table, beliefs);
     worst_deviation(
         &table,
         &model,

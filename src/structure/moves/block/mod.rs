@@ -7,21 +7,20 @@
 
 mod layers;
 mod weights;
-mod wide;
 
 pub use layers::MOST_NODES;
 pub use weights::Weights;
-pub use wide::LANES;
 
 use crate::dag::{Dag, Var, VarSet};
 
 use crate::structure::chain::Chain;
+use crate::structure::roots::{Fit, index_without};
 use crate::structure::tables::{Slot, Tables};
+use crate::structure::wide::{LANES, Lanes, PerLane, Vector, Wide};
 use fearless_simd::{Level, dispatch, prelude::*, u16x8};
-use layers::{Class, Fit, Layers, index_without};
+use layers::{Class, Layers};
 use rand::RngExt;
 use weights::Band;
-use wide::{Lanes, PerLane, Vector, Wide};
 
 /// A class for each lane.
 type Classes = [Class; LANES];
@@ -192,7 +191,7 @@ impl BlockMove {
             let scale = Wide { mantissa: 1.0, exponent: band.exponents.0[lane].min(total.exponent + 1023.0) }
                 .in_units(total.exponent);
             for slot in band.slots.clone() {
-                left -= if fit.admits(classes[slot][lane]) { plain[slot].0[lane] * scale } else { 0.0 };
+                left -= if fit.admits(classes[slot][lane].into()) { plain[slot].0[lane] * scale } else { 0.0 };
                 if left < 0.0 {
                     return Some(slot as Slot);
                 }

@@ -3,11 +3,11 @@
 //! A table is cut into bands of similar scores. Within a band weights are plain f64s over a
 //! shared power of two, so that summing them by class costs one addition each.
 
-use super::wide::{LANES, PerLane};
 use crate::dag::Var;
 use crate::score::nats;
 use crate::structure::tables::{NodeTable, Slot, Tables};
 use crate::structure::target::Target;
+use crate::structure::wide::{LANES, PerLane};
 use rayon::prelude::*;
 use std::f64::consts::LOG2_E;
 use std::ops::Range;

@@ -3,6 +3,7 @@
 //! Only exactly rounded operations are used, so every instruction set gives the same bits.
 
 use fearless_simd::{f64x8, prelude::*};
+use std::f64::consts::{LN_2, LOG2_E};
 
 /// Chains that make a block move side by side, one in each SIMD lane.
 pub const LANES: usize = 8;
@@ -28,6 +29,28 @@ impl Wide {
 
     /// Stands for zero. Its exponent is below any real one, yet sums of it stay whole numbers.
     pub const TINY: Self = Self { mantissa: 1.0, exponent: -1e13 };
+
+    #[inline]
+    pub fn from_ln(ln: f64) -> Self {
+        let power = ln * LOG2_E;
+        Self { mantissa: libm::exp2(power - power.floor()), exponent: power.floor() }
+    }
+
+    pub fn ln(self) -> f64 {
+        libm::log(self.mantissa) + self.exponent * LN_2
+    }
+
+    /// With a mantissa from 1 to 2.
+    pub fn normalised(self) -> Self {
+        let (half, power) = libm::frexp(self.mantissa);
+        Self { mantissa: 2.0 * half, exponent: self.exponent + f64::from(power - 1) }
+    }
+
+    #[inline(always)]
+    pub fn plus(self, other: Self) -> Self {
+        let exponent = self.exponent.max(other.exponent);
+        Self { mantissa: self.in_units(exponent) + other.in_units(exponent), exponent }
+    }
 
     /// The value in units of 2^`unit`, which must not be far below the value.
     #[inline(always)]

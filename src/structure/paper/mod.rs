@@ -1,0 +1,155 @@
+//! HSMHS as published (Hu, Hu and Lv, 2014), and the three samplers that it was compared with.
+//!
+//! They mix the same moves as the default sampler, without heat, blocks or adaptation. A sweep is
+//! one move of one member in each population.
+
+mod group;
+
+use super::affinity::Affinity;
+use super::chain::{Chain, SavedChain};
+use super::kernel::{Context, Kernel, until_scored};
+use super::moves::Move;
+use super::moves::order::{Order, Ranking};
+use super::record::Record;
+use super::run::{Method, Networks, Settings};
+use super::start::{Information, stream_of};
+use super::tables::Pool;
+use super::target::Target;
+use super::{Mix, Work};
+use crate::error::Result;
+use crate::mcmc::{Batch, Estimates, Ladder, Sampler, Stream};
+use crate::score::Cache;
+use group::Group;
+use itertools::Itertools;
+use rand::RngExt;
+use std::sync::Arc;
+
+/// Between two looks at the clock.
+const MOST_ITERATIONS: u64 = 2048;
+
+/// Which move an iteration makes.
+#[derive(Clone, Copy)]
+pub struct Recipe {
+    method: Method,
+    xi: f64,
+}
+
+impl Recipe {
+    fn draw(self, rng: &mut Stream) -> Move {
+        match self.method {
+            Method::OrderMcmc => Move::Order,
+            Method::PopMcmc => Move::Arc,
+            Method::Hsmhs if rng.random_bool(self.xi) => {
+                [Move::Arc, Move::Substructure][usize::from(rng.random::<bool>())]
+            }
+            _ => Move::Uniform,
+        }
+    }
+}
+
+pub struct PaperSampler<'a> {
+    target: &'a Target,
+    work: Work<'a>,
+    recipe: Recipe,
+    pool: Pool,
+    kernel: Kernel,
+    ranking: Ranking,
+    cache: Cache,
+    pub groups: Vec<Group>,
+}
+
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct Saved {
+    pool: Pool,
+    groups: Vec<(Vec<SavedChain>, Order, Stream, u64, Record)>,
+}
+
+impl<'a> PaperSampler<'a> {
+    fn without_groups(target: &'a Target, work: Work<'a>, settings: &Settings, pool: Pool) -> Self {
+        let (tables, variables) = (pool.tables(), target.variables());
+        let (ranking, affinity) = (Ranking::new(target, &tables), Affinity::from_tables(variables, &tables));
+        Self {
+            kernel: Kernel::new(target, Mix::for_variables(variables), affinity, tables, Ladder::new(1, 0)),
+            cache: Cache::new(Arc::clone(&target.table), target.statistic()),
+            recipe: Recipe { method: settings.method, xi: settings.xi },
+            groups: Vec::new(),
+            target,
+            work,
+            pool,
+            ranking,
+        }
+    }
+}
+
+impl<'a> Networks<'a> for PaperSampler<'a> {
+    fn start(target: &'a Target, mut work: Work<'a>, settings: &Settings) -> Result<Self> {
+        let information = Information::measure(target, &mut work)?;
+        let has_order = settings.method == Method::OrderMcmc;
+        let pool = if has_order { Pool::build(target, &mut work)? } else { Pool::empty(target) };
+        let mut sampler = Self::without_groups(target, work, settings, pool);
+        for index in 0..settings.replicates {
+            let member = |member: usize| {
+                let mut rng = stream_of(settings.seed, index, Some(member));
+                let threshold = settings.threshold(index).filter(|_| settings.method == Method::Hsmhs);
+                let dag = target.nearest_allowed(&information.start(member, threshold, &mut rng));
+                let families = dag.families().map(|(child, parents)| (child, *parents, None)).collect_vec();
+                let scores = sampler.cache.families(&families, sampler.work.scorer, sampler.work.clock)?;
+                Ok(Chain::at(dag, scores.iter().sum(), None, rng, &sampler.kernel.tables))
+            };
+            let members: Vec<Chain> = (0..settings.population).map(member).collect::<Result<_>>()?;
+            let order = if has_order { Order::of(&members[0]) } else { Order::default() };
+            let record = Record::new(&target.table, settings.replicates);
+            sampler.groups.push(Group::new(members, order, stream_of(settings.seed, index, None), 0, record));
+        }
+        Ok(sampler)
+    }
+
+    fn restore(target: &'a Target, work: Work<'a>, settings: &Settings, saved: Saved) -> Self {
+        let mut sampler = Self::without_groups(target, work, settings, saved.pool);
+        for (members, order, rng, iterations, record) in saved.groups {
+            let members = members.into_iter().map(|chain| Chain::restore(chain, &target.table, &sampler.kernel.tables));
+            sampler.groups.push(Group::new(members.collect(), order, rng, iterations, record));
+        }
+        sampler
+    }
+
+    fn parts(&self) -> (Vec<&Record>, &Pool, &Kernel) {
+        (self.groups.iter().map(|group| &group.record).collect(), &self.pool, &self.kernel)
+    }
+}
+
+impl Sampler for PaperSampler<'_> {
+    type Saved = Saved;
+
+    fn sweep(&mut self, most: u64) -> Result<u64> {
+        // A miss costs more with more rows.
+        let iterations = most.min(MOST_ITERATIONS).min(1 + (1 << 26) / self.target.table.rows() as u64);
+        self.cache.forget_if_full();
+        self.groups.iter_mut().for_each(|group| group.plan(self.recipe, iterations));
+        let advance = |group: &mut Group, cache: &Cache| {
+            group.advance(Context { target: self.target, kernel: &self.kernel, cache }, &self.ranking)
+        };
+        until_scored(&mut self.groups, &mut self.cache, &mut self.work, advance).map(|()| iterations)
+    }
+
+    fn first_batch(&self) -> u64 {
+        self.target.variables() as u64
+    }
+
+    fn take_batches(&mut self) -> Vec<Batch> {
+        self.groups.iter_mut().map(|group| group.record.tally.take_batch()).collect()
+    }
+
+    fn adapt(&mut self, _: &Estimates) -> Result<()> {
+        self.groups.iter_mut().for_each(|group| group.record.end_epoch());
+        Ok(())
+    }
+
+    fn saved(&self) -> Saved {
+        let saved = |group: &Group| {
+            let members = group.members.iter().map(|chain| chain.saved(&self.target.table)).collect();
+            (members, group.order.clone(), group.rng.clone(), group.iterations, group.record.clone())
+        };
+        Saved { pool: self.pool.clone(), groups: self.groups.iter().map(saved).collect() }
+    }
+}

@@ -1,0 +1,171 @@
+//! Checkpoints: a run that is stopped in any way carries on to the same bytes.
+
+mod common;
+use common::*;
+use itertools::Itertools;
+use rand::RngExt;
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+/// Every file but the summary, which holds the timings.
+fn data_files(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+    let entries = fs::read_dir(folder).unwrap().map(Result::unwrap).filter(|entry| entry.file_name() != "summary.json");
+    entries.map(|entry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap())).collect()
+}
+
+fn assert_same_files(folder: &Path, a: &str, b: &str) {
+    let [a, b] = [a, b].map(|name| data_files(&folder.join(name)));
+    assert!(a.len() > 3 && a.keys().eq(b.keys()));
+    a.iter().for_each(|(name, bytes)| assert!(*bytes == b[name], "{name} differs"));
+}
+
+fn tables() -> tempfile::TempDir {
+    let asia = fs::read_to_string(simulate(&data("asia.bif"), 300, 1)).unwrap();
+    let gaps = asia
+        .lines()
+        .enumerate()
+        .map(|(row, line)| if row % 7 == 3 { line.replacen("no", "", 2) } else { line.into() })
+        .join("\n");
+    let mut rng = hsmhs_gpu::mcmc::stream(1, 0);
+    let row = |row: usize| {
+        let [a, b, c]: [f64; 3] = rng.random();
+        format!(
+            "{a:.3},{:.3},{},{}\n",
+            a + b,
+            if row.is_multiple_of(9) { String::new() } else { format!("{:.3}", b + c) },
+            c * c + a
+        )
+    };
+    let reals = format!("a,b,c,d\n{}", (0..80).map(row).collect::<String>());
+    folder_with(&[
+        ("alarm.csv", &fs::read(data("alarm.csv")).unwrap()),
+        ("asia.csv", &asia),
+        ("gaps.csv", &gaps),
+        ("reals.csv", &reals),
+    ])
+}
+
+#[test]
+fn a_run_killed_at_random_moments_ends_with_the_same_files() {
+    let (folder, command) = (tables(), "run alarm.csv --seed 3 --iterations 1500");
+    let start = Instant::now();
+    printed(folder.path(), &format!("{command} --out whole --threads 1"));
+    let (whole, mut rng) = (start.elapsed(), hsmhs_gpu::mcmc::stream(1, 0));
+    for _ in 0..4 {
+        let mut child = program();
+        child.current_dir(folder.path()).args(format!("{command} --out parts --resume --threads 1").split(' '));
+        let mut child = child.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        std::thread::sleep(whole.mul_f64(rng.random_range(0.0..0.7)));
+        child.kill().and_then(|()| child.wait()).unwrap();
+    }
+    let backend = backends("the SIGKILL test").pop().unwrap();
+    printed(folder.path(), &format!("{command} --out parts --resume --threads 2 --backend {backend}"));
+    assert_same_files(folder.path(), "whole", "parts");
+}
+
+#[test]
+fn every_sampler_carries_on_from_any_sweep() {
+    let folder = tables();
+    for (index, (command, scale)) in [
+        ("run asia.csv", 1),
+        ("run gaps.csv", 1),
+        ("run reals.csv", 1),
+        ("run asia.csv --sampler hsmhs", 50),
+        ("run asia.csv --sampler order-mcmc", 50),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        printed(folder.path(), &format!("{command} --seed 1 --iterations {} --out whole{index}", 300 * scale));
+        printed(folder.path(), &format!("{command} --seed 1 --iterations {} --out parts{index}", 5 * scale));
+        for sweeps in [16, 47, 131, 300] {
+            printed(folder.path(), &format!("{command} --iterations {} --out parts{index} --resume", sweeps * scale));
+        }
+        assert_same_files(folder.path(), &format!("whole{index}"), &format!("parts{index}"));
+    }
+}
+
+#[test]
+fn a_finished_or_timed_out_run_tightens_to_one_that_asked_for_more_at_once() {
+    let folder = tables();
+    printed(folder.path(), "run alarm.csv --seed 1 --precision 0.008 --out whole");
+    printed(folder.path(), "run alarm.csv --seed 1");
+    assert_eq!(
+        call(folder.path(), "run alarm.csv --resume --precision 0.00001 --time-limit 0.1").status.code(),
+        Some(3)
+    );
+    printed(folder.path(), "run alarm.csv --resume --precision 0.008");
+    assert_same_files(folder.path(), "whole", "alarm-1");
+}
+
+#[test]
+fn other_data_other_settings_and_damage_are_refused_and_leave_what_was_there() {
+    let folder = tables();
+    let (path, checkpoint) = (folder.path(), folder.path().join("out/checkpoint.bin"));
+    let asia = fs::read_to_string(path.join("asia.csv")).unwrap();
+    fs::write(path.join("edited.csv"), asia.replacen("no", "yes", 1)).unwrap();
+    fs::write(path.join("one.csv"), "from,to,prior\nsmoke,lung,required\n").unwrap();
+    fs::write(path.join("two.csv"), "from,to,prior\nsmoke,lung,0.9\n").unwrap();
+    printed(path, "run asia.csv --seed 1 --out out --knowledge one.csv");
+    let before = data_files(&path.join("out"));
+    for (flags, expected) in [
+        ("edited.csv --knowledge one.csv", "fingerprint of the table"),
+        ("asia.csv --knowledge two.csv", "fingerprint of --knowledge"),
+        ("asia.csv", "--knowledge was given"),
+        ("asia.csv --knowledge one.csv --ess 2", "--ess was 1.0 and is now 2.0"),
+        ("asia.csv --knowledge one.csv --seed 2", "--seed was 1"),
+        ("asia.csv --knowledge one.csv --sampler mhs", "--sampler was"),
+        ("asia.csv --knowledge one.csv --ignore xray", "number of columns"),
+        ("asia.csv --knowledge one.csv --iterations 2", "already made"),
+    ] {
+        assert_refused(path, &format!("run {flags} --out out --resume"), expected);
+        assert!(data_files(&path.join("out")) == before);
+    }
+    let (whole, mut rng) = (&before["checkpoint.bin"], hsmhs_gpu::mcmc::stream(1, 0));
+    for round in 0..20 {
+        let (mut damaged, place) = (whole.clone(), rng.random_range(if round < 8 { 0..40 } else { 0..whole.len() }));
+        if round % 2 == 0 {
+            damaged.truncate(place)
+        } else {
+            damaged[place] ^= 1 << rng.random_range(1..8)
+        }
+        fs::write(&checkpoint, &damaged).unwrap();
+        assert_refused(path, "run asia.csv --knowledge one.csv --out out --resume", "damaged");
+        assert!(
+            fs::read(&checkpoint).unwrap() == damaged
+                && fs::read(path.join("out/edges.csv")).unwrap() == before["edges.csv"]
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_full_disk_gives_a_clear_error_and_leaves_what_was_there() {
+    let folder = tables();
+    printed(folder.path(), "run alarm.csv --seed 1 --out out");
+    let before = data_files(&folder.path().join("out"));
+    // A limit on the size of files fails a write midway, as a full disk does.
+    let mut limited = Command::new("sh");
+    limited.args(["-c", "trap '' XFSZ; ulimit -f 40; exec \"$0\" run alarm.csv --out out --resume --precision 0.015"]);
+    let output = limited.arg(program().get_program()).current_dir(folder.path()).output().unwrap();
+    assert!(output.status.code() == Some(1) && text(&output.stderr).contains("Make room"), "{output:?}");
+    assert!(data_files(&folder.path().join("out")) == before);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_folder_takes_one_run_at_a_time() {
+    let folder = tables();
+    let mut first = program();
+    first.current_dir(folder.path()).args("run asia.csv --out out --precision 0.000001 --threads 1".split(' '));
+    let mut first = first.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    while !folder.path().join("out/checkpoint.bin").exists() && first.try_wait().unwrap().is_none() {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    let second = call(folder.path(), "run asia.csv --out out --resume");
+    first.kill().and_then(|()| first.wait()).unwrap();
+    assert!(text(&second.stderr).contains("another run is writing"));
+}
