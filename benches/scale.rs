@@ -10,20 +10,9 @@ use common::*;
 use itertools::Itertools;
 use rand::RngExt;
 use std::path::Path;
-use std::process::Command;
 
 fn measure(name: &str, table: &Path, flags: &str) -> Run {
-    let mut timed = Command::new("time");
-    timed.args(["-f", "%M"]).arg(program().get_program());
-    let run = run_with(timed, table, flags);
-    let megabytes = text(&run.output.stderr).lines().last().unwrap().parse::<f64>().unwrap() / 1024.0;
-    let verdict = if run.converged() {
-        "converged".into()
-    } else {
-        format!("not converged, to {:.3}", run.summary["diagnostics"]["precision_reached"].as_f64().unwrap_or(1.0))
-    };
-    print!("| {name} | {:.1} s | {megabytes:.0} MB | {verdict} | ", run.seconds);
-    run
+    common::measure(name, "run", table, flags)
 }
 
 fn two_seeds(name: &str, table: &Path, limit: u32) {

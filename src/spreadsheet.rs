@@ -25,3 +25,13 @@ pub fn cell(text: &str) -> String {
     let line = csv.into_inner().expect("memory takes any write");
     String::from_utf8_lossy(&line[..line.len() - ",\n".len()]).into()
 }
+
+/// A number of any size, to seven digits.
+pub fn figure(value: f64) -> String {
+    let rounded: f64 = format!("{value:.6e}").parse().expect("it was a number");
+    if rounded == 0.0 || (1e-5..1e15).contains(&rounded.abs()) {
+        (rounded + 0.0).to_string()
+    } else {
+        format!("{rounded:e}")
+    }
+}

@@ -39,7 +39,8 @@ fn errors_of_converged(runs: impl Iterator<Item = String> + Clone) -> Vec<(f64, 
 
 fn assert_promise_kept(errors: &[(f64, f64)]) {
     let misses = errors.iter().filter(|&&(error, own_error)| error > 0.02 + own_error).count();
-    println!("{misses} of {} runs miss the precision", errors.len());
+    let largest = errors.iter().map(|error| error.0).fold(0.0, f64::max);
+    println!("{misses} of {} runs miss the precision; the largest error is {largest:.4}", errors.len());
     assert!(!errors.is_empty() && 100 * misses <= 8 * errors.len());
     assert!(errors.iter().all(|&(error, _)| error < 0.04));
 }
@@ -101,5 +102,42 @@ fn bge_and_interventional_scores_match_bnlearns() {
             .output()
             .unwrap();
         assert_same_scores(&text(&output.stdout), &scores);
+    }
+}
+
+#[test]
+#[ignore = "needs HSMHS_DATA"]
+fn the_exact_solver_matches_every_exact_reference() {
+    for (name, log_evidence) in [
+        ("asia-1000", Some(-2308.050872)),
+        ("sachs-1000", None),
+        ("votes", None),
+        ("college-plans", None),
+        ("child-1000", Some(-12935.443968)),
+    ] {
+        let found = run(&reference_data(&format!("structure/{name}.csv")), "--sampler exact --max-parents 4");
+        let truth = read_edges(&reference_data(&format!("structure/{name}.edges.csv")));
+        assert!(
+            found.edges().iter().all(|((from, to), probability)| (probability - arc(&truth, from, to)).abs() <= 1e-5)
+        );
+        assert!(largest_difference(&found.edges(), &truth) <= 0.001, "{name} lacks an arc");
+        assert!(
+            log_evidence
+                .is_none_or(|expected| (found.summary["log_evidence"].as_f64().unwrap() - expected).abs() < 1e-6)
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs HSMHS_DATA"]
+fn selection_matches_every_reference() {
+    for ((name, own_error), (column, prior)) in itertools::iproduct!(
+        [("uscrime", 0.0), ("diabetes", 0.0), ("growth", 0.004)],
+        [(0, "beta-binomial"), (1, "uniform")]
+    ) {
+        let error = |flags: &str| selection_error(name, column, &format!("--prior {prior} {flags}")).0;
+        assert!(own_error > 0.0 || error("--sampler exact") <= 1e-5);
+        println!("{name}, {prior}:");
+        assert_promise_kept(&(1..=100).map(|seed| (error(&format!("--seed {seed}")), own_error)).collect::<Vec<_>>());
     }
 }

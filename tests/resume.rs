@@ -75,6 +75,9 @@ fn every_sampler_carries_on_from_any_sweep() {
         ("run reals.csv", 1),
         ("run asia.csv --sampler hsmhs", 50),
         ("run asia.csv --sampler order-mcmc", 50),
+        ("select reals.csv --response d", 1),
+        ("select reals.csv --response d --sampler birth-death", 4),
+        ("select reals.csv --response d --sampler ssvs", 8),
     ]
     .into_iter()
     .enumerate()

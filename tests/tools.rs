@@ -103,7 +103,7 @@ fn without_an_adapter_gpu_is_refused_and_auto_takes_the_cpu() {
         .output()
         .unwrap();
     assert!(refused.status.code() == Some(2) && text(&refused.stderr).contains("--backend cpu"));
-    assert_eq!(run_with(without_adapter(), &data("alarm.csv"), "--iterations 20").summary["backend"], "cpu");
+    assert_eq!(run_with(without_adapter(), "run", &data("alarm.csv"), "--iterations 20").summary["backend"], "cpu");
 }
 
 #[test]

@@ -18,10 +18,12 @@ type Line = (String, usize, Vec<(f64, Vec<f64>)>);
 const COLOURS: [(u8, u8, u8); 7] =
     [(240, 120, 100), (190, 20, 40), (110, 170, 225), (20, 80, 160), (230, 160, 0), (0, 140, 90), (0, 0, 0)];
 
+type Format = fn(&f64) -> String;
+
 struct Axes<'a> {
     title: &'a str,
-    x: (&'a str, Range<f64>, fn(&f64) -> String),
-    y: (&'a str, Range<f64>, fn(&f64) -> String),
+    x: (&'a str, Range<f64>, Format),
+    y: (&'a str, Range<f64>, Format),
 }
 
 fn panel(area: &Area, Axes { title, x, y }: Axes, lines: Vec<Line>, level: Option<f64>) -> Result<(), Box<dyn Error>> {
@@ -105,8 +107,7 @@ pub fn draw(results: &Results, true_score: f64) -> Result<(), Box<dyn Error>> {
         let area = SVGBackend::new(path, (width, 420)).into_drawing_area();
         area.fill(&WHITE).map(|()| area)
     };
-    let (whole, fraction): (fn(&f64) -> String, fn(&f64) -> String) =
-        (|value| format!("{value:.0}"), |value| format!("{value:.2}"));
+    let (whole, fraction): (Format, Format) = (|value| format!("{value:.0}"), |value| format!("{value:.2}"));
     let score_axis = || ("Mean score of the members", true_score - 5000.0..true_score + 400.0, whole);
     let counts = [("An iteration moves one member", [0, 2, 4, 5]), ("An iteration moves every member", [1, 3, 4, 5])];
     let [left, right] = [sheet(&by_iteration, 1100)?, sheet(&roc, 1100)?].map(|area| area.split_evenly((1, 2)));

@@ -3,11 +3,12 @@
 use super::notices::{list, printable};
 use super::{flags, notice, print};
 use crate::dag::{Var, read_structure};
+use crate::design::{Design, Encoding};
 use crate::error::{Result, refuse};
 use crate::infer::{self, Answer, Comparison, Condition, Ensemble, Interval};
 use crate::report::Stored;
 use crate::report::network::{EDGES, NETWORKS, read_edges};
-use crate::spreadsheet::cell;
+use crate::spreadsheet::{cell, figure};
 use crate::structure::consensus;
 use crate::table::{Cases, ColumnReport, GapSpellings, Kind, Names, read_cases};
 use itertools::Itertools;
@@ -63,7 +64,7 @@ fn condition(stored: &Stored, ensemble: &Ensemble, text: &str, is_set: bool) -> 
 
 fn describe_bins(column: &ColumnReport) {
     if column.kind == Kind::Binned {
-        let cuts = column.cut_points.iter().map(|&cut| cut as f32).format(", ");
+        let cuts = column.cut_points.iter().copied().map(figure).format(", ");
         notice(format_args!("The bins of {} are cut at {cuts}.", printable(&column.name)));
     }
 }
@@ -99,9 +100,7 @@ pub fn query(flags: &flags::Query) -> Result<()> {
             })
         }
         Answer::Linear { centre, effects } => {
-            let figures = |interval: &Interval| {
-                [interval.mean, interval.low, interval.high].map(|figure| figure as f32).iter().join(",")
-            };
+            let figures = |interval: &Interval| [interval.mean, interval.low, interval.high].map(figure).join(",");
             let unit =
                 |var: Var| if ensemble.variables[usize::from(var)].transformed { "normal score" } else { "unit" };
             writeln!(out, "quantity,variable,estimate,low,high,probability_of_any,measured_in")?;
@@ -142,7 +141,7 @@ fn print_predictions(levels: &[String], figures: &[f64]) -> Result<()> {
         for row in rows.chunks(width) {
             let written = match row.iter().rev().position_max_by(|a, b| a.total_cmp(b)).filter(|_| !levels.is_empty()) {
                 Some(from_end) => writeln!(text, "{},{:.6}", cells[width - 1 - from_end], row.iter().format(",")),
-                None => writeln!(text, "{}", row.iter().map(|&figure| figure as f32).format(",")),
+                None => writeln!(text, "{}", row.iter().copied().map(figure).format(",")),
             };
             written.expect("memory takes any write");
         }
@@ -157,9 +156,23 @@ fn print_predictions(levels: &[String], figures: &[f64]) -> Result<()> {
     })
 }
 
+fn read_design(flags: &flags::Predict, encoding: &Encoding, outcome: &str, gaps: &GapSpellings) -> Result<Design> {
+    if flags.target.as_ref().is_some_and(|target| Names::new([outcome]).find(target).is_none()) {
+        refuse!("these results predict only {outcome:?}. Leave --target out");
+    }
+    let cases = read_cases(&flags.data, &encoding.predictors, None, gaps, None)?;
+    describe_cases(&flags.data, &cases);
+    Ok(encoding.apply(cases.columns, cases.rows))
+}
+
 pub fn predict(flags: &flags::Predict) -> Result<()> {
     let stored = open(&flags.results)?;
     let gaps = GapSpellings::new(flags.na.as_deref().or(stored.settings.na.as_deref()));
+    if stored.command == "select" {
+        let regression = stored.regression()?;
+        let design = read_design(flags, &regression.encoding, &regression.response, &gaps)?;
+        return print_predictions(&[], &regression.predict(&design));
+    }
     let ensemble = stored.ensemble()?;
     let Some(target) = &flags.target else {
         refuse!("a network can predict any of its variables. Name one with --target")

@@ -1,17 +1,21 @@
 //! What every sampling command does around its own work: clock, folder, checkpoint, summary and exit status.
 
-use super::{NOT_CONVERGED, flags, notice, print, random_seed};
+use super::{NOT_CONVERGED, flags, notice, notices, print, random_seed};
 use crate::checkpoint::Checkpoint;
 use crate::clock::Clock;
+use crate::design::{Design, Encoding};
 use crate::error::{Error, Result};
 use crate::mcmc::Stop;
 use crate::report::{Claim, Files, Folder, JobSettings, REPORT, SUMMARY, Summary, Verdict};
+use crate::table::{ColumnReport, Kind, Missing, Outcome, Supervised, Values, read_supervised};
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
 /// The status of a process that a second Ctrl-C ends, as shells report it.
 const KILLED: i32 = 130;
+
+const IMPUTED: &str = "each filled with its expected value given the other predictors";
 
 pub struct Job {
     pub clock: Clock,
@@ -118,8 +122,41 @@ impl Job {
         Ok(if matches!(summary.stopped_by, Stop::Cut(_)) { NOT_CONVERGED.into() } else { ExitCode::SUCCESS })
     }
 
+    /// Reads the table as an outcome and a design, and says how.
+    pub fn read_design(
+        &mut self,
+        flags: &flags::Job,
+        outcome: &Outcome,
+    ) -> Result<((ColumnReport, Values), Encoding, Design)> {
+        let missing = flags.reading.missing;
+        self.summary.add_settings(serde_json::json!({ "missing": missing }));
+        let Supervised { outcome, predictors: (predictors, values), rows, rows_without_outcome, mut account } =
+            read_supervised(&flags.data, outcome, &flags.reading.options(), &self.clock)?;
+        let factors = predictors.iter().filter(|column| column.kind == Kind::Categorical).count();
+        let shape = format!(
+            "{rows} rows of {:?} and {} predictors, {factors} of them factors",
+            outcome.0.name,
+            predictors.len()
+        );
+        let columns = account.columns.clone();
+        account.columns.retain(|column| column.name != outcome.0.name);
+        notices::describe(&flags.data, &shape, &account, missing, IMPUTED);
+        if rows_without_outcome > 0 {
+            notice(format_args!("Left out {rows_without_outcome} row(s) that have no {:?}.", outcome.0.name));
+        }
+        let (encoding, design) = Encoding::fit(predictors, values, &self.clock)?;
+        let imputed: usize = encoding.groups().iter().map(|terms| design.imputed[terms.start].len()).sum();
+        if imputed > 0 && missing != Missing::Impute {
+            notice(format_args!("A gap among numbers can be no level, so {imputed} were {IMPUTED}."));
+        }
+        self.summary
+            .add_results(serde_json::json!({ "rows_without_outcome": rows_without_outcome, "imputed_cells": imputed }));
+        (self.summary.rows, self.summary.columns) = (rows, columns);
+        Ok((outcome, encoding, design))
+    }
+
     /// Ties the checkpoint to the summary's settings and to the contents of the inputs, each named with its fingerprint.
-    pub fn begin(&mut self, contents: &[(&str, u64)]) -> Result<()> {
+    pub fn begin(&mut self, contents: &[(&str, u64)]) -> Result<&mut Checkpoint> {
         let settings = self.summary.model_settings().map(|(name, value)| match value {
             serde_json::Value::Null => (name, "not given".into()),
             // A file may be renamed; its fingerprint speaks for it.
@@ -136,7 +173,7 @@ impl Job {
         self.checkpoint.begin(identity)?;
         notice(format_args!("Seed {}.", self.summary.seed));
         self.summary.timings.reading = self.clock.seconds();
-        Ok(())
+        Ok(&mut self.checkpoint)
     }
 }
 

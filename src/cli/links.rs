@@ -1,6 +1,6 @@
 //! The short list of a run's links on the terminal.
 
-use super::notices::{list, printable};
+use super::notices::{list, printable, width};
 use crate::structure::{Edge, Posterior, links};
 use crate::table::Table;
 use std::io::{self, Write};
@@ -37,7 +37,8 @@ fn write_links(out: &mut dyn Write, table: &Table, edges: &[Edge]) -> io::Result
         printable(&format!("{} {arrow} {}", table.name(edge.from), table.name(edge.to)))
     };
     let shown: Vec<String> = likely.iter().take(MOST_SHOWN).map(link).collect();
-    if let Some(width) = shown.iter().map(|link| link.chars().count().min(60)).max() {
+    if !shown.is_empty() {
+        let width = width(shown.iter());
         writeln!(out, "  {:width$}  linked  this way", "")?;
         for (link, edge) in shown.iter().zip(&likely) {
             writeln!(out, "  {link:width$}  {:6.2}  {:8.2}", edge.adjacency, edge.probability)?;

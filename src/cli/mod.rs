@@ -8,6 +8,7 @@ mod links;
 mod notices;
 mod progress;
 mod run;
+mod select;
 mod tools;
 
 use crate::error::{Error, Result};
@@ -22,6 +23,7 @@ const NOT_CONVERGED: u8 = 3;
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(flags) => on_threads(&flags.job.hardware.threads, || run::run(&flags)),
+        Command::Select(flags) => on_threads(&flags.job.hardware.threads, || select::select(&flags)),
         Command::Query(flags) => answers::query(&flags).map(|()| ExitCode::SUCCESS),
         Command::Predict(flags) => on_threads(&flags.threads, || answers::predict(&flags)).map(|()| ExitCode::SUCCESS),
         Command::Compare(flags) => answers::compare(&flags).map(|()| ExitCode::SUCCESS),

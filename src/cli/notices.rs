@@ -1,7 +1,7 @@
 //! Says how a table was read.
 
 use super::notice;
-use crate::table::{Kind, Missing, ReadOptions, Reading};
+use crate::table::{Account, Kind, Missing, ReadOptions, Reading};
 use itertools::Itertools;
 use std::path::Path;
 
@@ -21,22 +21,32 @@ pub fn list(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     }
 }
 
-pub fn describe(path: &Path, reading: &Reading, options: &ReadOptions) {
-    let (table, form) = (&reading.table, &reading.form);
+/// To three digits.
+pub fn rough(value: f64) -> String {
+    crate::spreadsheet::figure(format!("{value:.2e}").parse().unwrap_or(value))
+}
+
+/// Of a column of names on the terminal.
+pub fn width<'a>(names: impl Iterator<Item = &'a String>) -> usize {
+    names.map(|name| name.chars().count().min(60)).max().unwrap_or(0)
+}
+
+pub fn describe_network_table(path: &Path, Reading { table, account }: &Reading, options: &ReadOptions) {
     let (kind, score) = if table.is_continuous() { ("continuous", "BGe") } else { ("categorical", "BDeu") };
-    notice(format_args!(
-        "Read {}, {form}: {} rows of {} {kind} variables, scored by {score}.",
-        path.display(),
-        table.rows(),
-        table.variables()
-    ));
+    let shape = format!("{} rows of {} {kind} variables, scored by {score}", table.rows(), table.variables());
+    describe(path, &shape, account, options.missing, "imputed");
+}
+
+/// `imputed` says how.
+pub fn describe(path: &Path, shape: &str, reading: &Account, missing: Missing, imputed: &str) {
+    notice(format_args!("Read {}, {}: {shape}.", path.display(), reading.form));
     if reading.title_lines > 0 {
         notice(format_args!("Skipped {} line(s) above the header.", reading.title_lines));
     }
     let columns = || reading.columns.iter();
     let gaps: usize = columns().filter(|column| column.twin_of.is_none()).map(|column| column.missing).sum();
-    let fate = match options.missing {
-        Missing::Impute => format!("{gaps} cells, imputed"),
+    let fate = match missing {
+        Missing::Impute => format!("{gaps} cells, {imputed}"),
         Missing::Level => format!("{gaps} cells, a level of their own"),
         Missing::Drop => format!("{} rows dropped", reading.dropped_rows),
     };

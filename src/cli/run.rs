@@ -82,12 +82,12 @@ fn prepare(job: &mut Job, flags: &flags::Run) -> Result<(Arc<Table>, Settings)> 
     let reading = table::read(&flags.job.data, &options, &job.clock)?;
     flags.sampler.check(&reading.table)?;
     let settings = flags.settings(model(flags, &reading)?, job.summary.seed);
-    notices::describe(&flags.job.data, &reading, &options);
+    notices::describe_network_table(&flags.job.data, &reading, &options);
     let table = Arc::new(reading.table);
     job.summary.add_settings(json!({ "score": if table.is_continuous() { ScoreKind::Bge } else { ScoreKind::Bdeu } }));
     job.summary.add_settings(&settings.model);
     job.summary.add_settings(json!({ "xi": (flags.sampler == Method::Hsmhs).then_some(settings.xi), "epsilon": matches!(flags.sampler, Method::Mc3 | Method::Hsmhs).then_some(settings.epsilon) }));
-    (job.summary.rows, job.summary.columns) = (table.rows(), reading.columns);
+    (job.summary.rows, job.summary.columns) = (table.rows(), reading.account.columns);
     let knowledge = settings.model.knowledge.as_ref().map(|knowledge| ("--knowledge", knowledge.fingerprint()));
     job.begin(&[("the table", table.fingerprint())].into_iter().chain(knowledge).collect_vec())?;
     Ok((table, settings))
@@ -134,7 +134,7 @@ fn model(flags: &flags::Run, reading: &Reading) -> Result<Model> {
             "gaps can be imputed in tables of up to {most_cells} cells. Lower --max-cells, or use --missing level or drop"
         );
     }
-    let left_out = reading.columns.iter().filter(|column| !column.is_variable());
+    let left_out = reading.account.columns.iter().filter(|column| !column.is_variable());
     let left_out = left_out.map(|column| column.name.as_str()).collect_vec();
     let read = |path| Knowledge::read(path, table, &left_out, model.max_parents, model.max_cells).map(Arc::new);
     Ok(Model { knowledge: flags.knowledge.as_deref().map(read).transpose()?, ..model })

@@ -29,7 +29,7 @@ pub fn score(flags: &flags::Score) -> Result<()> {
             reading.table.name(var)
         );
     }
-    notices::describe(&flags.data, &reading, &options);
+    notices::describe_network_table(&flags.data, &reading, &options);
     let table = Arc::new(reading.table);
     if let Some((child, _)) = dag.families().find(|(child, parents)| table.cells(&parents.with(*child)) > MAX_CELLS) {
         refuse!(

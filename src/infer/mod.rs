@@ -14,6 +14,3 @@ pub use ensemble::Ensemble;
 pub use gaussian::Linear;
 pub use predict::predict;
 pub use query::{Answer, Condition, Interval, query};
-
-/// Between these shares of the posterior lies its 95% interval.
-const INTERVAL: [f64; 2] = [0.025, 0.975];

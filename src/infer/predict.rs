@@ -1,12 +1,12 @@
 //! Predicts one variable for many rows, averaging over the networks and summing over gaps.
 
-use super::INTERVAL;
 use super::discrete::{Classifier, Scratch, Tables};
 use super::ensemble::Ensemble;
 use super::gaussian::Linear;
 use super::plan::{Planner, Role};
 use crate::dag::Var;
 use crate::error::Result;
+use crate::mcmc::INTERVAL;
 use crate::table::{Cases, Values};
 use itertools::Itertools;
 use rayon::prelude::*;

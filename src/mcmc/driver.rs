@@ -38,6 +38,10 @@ pub trait Sampler {
     /// What each population has counted since the last call.
     fn take_batches(&mut self) -> Vec<Batch>;
 
+    fn estimates(&self, history: &History) -> Estimates {
+        Estimates::new(history)
+    }
+
     /// Learns from a burn-in epoch. The moves stay fixed between calls.
     fn adapt(&mut self, epoch: &Estimates) -> Result<()>;
 
@@ -119,7 +123,7 @@ impl Driver<'_> {
             Err(error) => return Err(error),
             Ok(stop) => self.save(sampler).map(|()| stop)?,
         };
-        Ok(self.course.finish(sampler.take_batches(), self.rule, stop))
+        Ok(self.course.finish(sampler, self.rule, stop))
     }
 
     fn save(&mut self, sampler: &impl Sampler) -> Result<()> {
@@ -160,7 +164,7 @@ impl Driver<'_> {
         if course.burn_in_sweeps.is_none() {
             (self.progress)(Progress::BurnIn { sweeps: course.sweeps });
         } else if course.history.len() >= BATCHES {
-            let estimates = Estimates::new(&course.history);
+            let estimates = sampler.estimates(&course.history);
             (self.progress)(Progress::Sampling { sweeps: course.sweeps, reached: StopRule::reached(&estimates) });
             if self.rule.sweeps.is_none() && self.rule.is_met(&estimates) {
                 return Ok(true);
@@ -169,7 +173,8 @@ impl Driver<'_> {
             }
         }
         if course.burn_in_sweeps.is_none() && course.history.len() == BATCHES {
-            sampler.adapt(course.end_epoch())?;
+            let epoch = sampler.estimates(&std::mem::take(&mut course.history));
+            sampler.adapt(course.end_epoch(epoch))?;
         }
         Ok(false)
     }
@@ -194,8 +199,7 @@ impl Course {
         }
     }
 
-    fn end_epoch(&mut self) -> &Estimates {
-        let epoch = Estimates::new(&std::mem::take(&mut self.history));
+    fn end_epoch(&mut self, epoch: Estimates) -> &Estimates {
         if self.last_epoch.is_some() && epoch.largest_error() <= SETTLED_ERROR {
             self.burn_in_sweeps = Some(self.sweeps);
         } else {
@@ -204,13 +208,14 @@ impl Course {
         self.last_epoch.insert(epoch)
     }
 
-    fn finish(mut self, unfinished: Vec<Batch>, rule: StopRule, stop: Stop) -> Chains {
+    fn finish(mut self, sampler: &mut impl Sampler, rule: StopRule, stop: Stop) -> Chains {
+        let unfinished = sampler.take_batches();
         let trusted = self.burn_in_sweeps.is_some() && self.history.len() >= BATCHES;
         // A cut in mid-sweep can leave the populations with unequal draws, which the errors assume away.
         if unfinished.iter().all(|batch| batch.draws > 0 && batch.draws == unfinished[0].draws) {
             self.history.push(unfinished);
         }
-        let latest = (self.history.len() >= 2).then(|| Estimates::new(&self.history));
+        let latest = (self.history.len() >= 2).then(|| sampler.estimates(&self.history));
         // A run that the clock cut has failed every check; one more, at a random moment, adds nothing.
         let converged =
             trusted && !matches!(stop, Stop::Cut(_)) && latest.as_ref().is_some_and(|latest| rule.is_met(latest));

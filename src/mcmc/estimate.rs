@@ -7,6 +7,9 @@ use hashbrown::HashMap;
 /// explain. With four populations, chance alone does that for about one event in a hundred.
 const DISAGREEMENT: f64 = 4.0;
 
+/// An error this small comes from rounding, and says nothing of how the chains mix.
+const ROUNDING: f64 = 1e-7;
+
 #[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Estimate {
     pub event: Event,
@@ -39,6 +42,11 @@ struct Moments {
 
 impl Estimates {
     pub fn new(history: &History) -> Self {
+        Self::in_parts(history, 1.0)
+    }
+
+    /// For counts in which an event that surely holds adds `parts`.
+    pub fn in_parts(history: &History, parts: f64) -> Self {
         let population_draws: u64 = history.populations[0].iter().map(|batch| batch.draws).sum();
         let mut moments = HashMap::<Event, Moments>::new();
         for batches in &history.populations {
@@ -69,8 +77,9 @@ impl Estimates {
             let variance = if between > DISAGREEMENT * within { between } else { within };
             let (low, high) = sums.extremes.unwrap_or_default();
             let range = [if sums.seen_by < populations { 0 } else { low }, high]
-                .map(|count| count as f64 / population_draws as f64);
-            Estimate { event, probability, error: (variance / draws as f64).sqrt(), range }
+                .map(|count| count as f64 / population_draws as f64 / parts);
+            let (probability, error) = (probability / parts, (variance / draws as f64).sqrt() / parts);
+            Estimate { event, probability, error, range }
         };
         let mut events: Vec<Estimate> = moments.into_iter().map(estimate).collect();
         events.sort_unstable_by_key(|estimate| estimate.event);
@@ -99,7 +108,7 @@ impl Estimates {
 
     /// How many independent draws one population is worth, for the event that mixes worst.
     pub fn least_effective_size(&self) -> f64 {
-        let uncertain = self.iter().filter(|estimate| estimate.error > 0.0);
+        let uncertain = self.iter().filter(|estimate| estimate.error > ROUNDING);
         let sizes =
             uncertain.map(|estimate| estimate.probability * (1.0 - estimate.probability) / estimate.error.powi(2));
         sizes.fold(self.draws as f64, f64::min) / self.populations as f64

@@ -1,5 +1,7 @@
 //! An evenly spaced sample of a sequence whose length is not known beforehand.
 
+use itertools::Itertools;
+
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Thinned<T> {
     items: Vec<T>,
@@ -65,6 +67,12 @@ impl<T: Clone> Recent<T> {
     pub fn get(&self) -> &T {
         &self.earlier.as_ref().unwrap_or(&self.current).0
     }
+}
+
+/// At most `most` of `items`, by the golden-ratio sequence: it covers them evenly however early it is cut.
+pub fn spread<T: Copy>(items: Vec<T>, most: usize) -> impl Iterator<Item = T> {
+    let order = (0..items.len()).sorted_by_key(|&index| (index as u32).wrapping_mul(0x9e37_79b9));
+    order.take(most).map(move |index| items[index])
 }
 
 #[test]

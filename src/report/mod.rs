@@ -3,6 +3,7 @@
 mod folder;
 pub mod network;
 mod page;
+pub mod selection;
 mod stored;
 mod summary;
 mod verdict;

@@ -8,7 +8,7 @@ use super::record::{Best, Draw, Record};
 use super::relations::Relations;
 use super::target::Target;
 use crate::dag::{Dag, Var};
-use crate::mcmc::{self, Estimates, Rate, Thinned};
+use crate::mcmc::{self, Estimates, Rate, Thinned, spread};
 use hashbrown::HashMap;
 use itertools::Itertools;
 use std::collections::BTreeMap;
@@ -126,10 +126,4 @@ fn networks(target: &Target, records: &[&Record]) -> Vec<Draw> {
         let graphs = spread(records.iter().flat_map(|record| record.graphs.get().items()).collect(), most);
         graphs.map(|dag| Draw { dag: dag.clone(), guesses: Default::default() }).collect()
     }
-}
-
-/// At most `most` of `items`, by the golden-ratio sequence: it covers them evenly however early it is cut.
-fn spread<T: Copy>(items: Vec<T>, most: usize) -> impl Iterator<Item = T> {
-    let order = (0..items.len()).sorted_by_key(|&index| (index as u32).wrapping_mul(0x9e37_79b9));
-    order.take(most).map(move |index| items[index])
 }

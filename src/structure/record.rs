@@ -4,7 +4,7 @@ use super::events::Tally;
 use super::moves::Rates;
 use super::target::Target;
 use crate::dag::{Dag, PackedDag};
-use crate::mcmc::{Rate, Recent, Thinned};
+use crate::mcmc::{Rate, Recent, TRACE_POINTS, Thinned};
 use crate::score::Score;
 use crate::table::{Cells, Guesses, Table};
 use serde::{Deserialize, Serialize};
@@ -18,8 +18,6 @@ const MOST_FAMILIES: usize = 1 << 19;
 /// Likewise for the graphs that keep the values in their gaps.
 const COMPLETED_GRAPHS: [usize; 2] = [256, 2000];
 const MOST_GUESSES: usize = 1 << 20;
-
-const TRACE_POINTS: usize = 400;
 
 /// A graph with the values that its chain had in the gaps.
 #[derive(Clone, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use std::path::Path;
 use unicode_normalization::UnicodeNormalization;
 
-/// One column: `codes` with [`GAP`], or `reals` on the model's scale with NaN, or neither if it is absent.
+/// One column: `codes` with [`GAP`], or `reals` with NaN, on the column's scale if it has one, or neither if it is absent.
 #[derive(Clone, Default)]
 pub struct Values {
     pub codes: Vec<Code>,
@@ -48,9 +48,12 @@ impl ColumnReport {
     }
 
     fn encode_numbers(&self, numbers: Vec<f64>) -> Values {
-        if let Some(scale) = &self.scale {
+        if self.kind == Kind::Continuous {
             return Values {
-                reals: numbers.into_iter().map(|value| scale.to_model(value)).collect(),
+                reals: numbers
+                    .into_iter()
+                    .map(|value| self.scale.as_ref().map_or(value, |scale| scale.to_model(value)))
+                    .collect(),
                 ..Values::default()
             };
         }

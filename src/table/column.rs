@@ -81,7 +81,13 @@ impl Column {
     }
 
     /// `declared` is the kind that the user asked for, if any.
-    pub fn new(name: String, mut raw: RawColumn, declared: Option<Kind>, gaps: &GapSpellings) -> Result<Self> {
+    pub fn new(
+        name: String,
+        mut raw: RawColumn,
+        declared: Option<Kind>,
+        few_numbers_are_levels: bool,
+        gaps: &GapSpellings,
+    ) -> Result<Self> {
         let (gap_spellings, values): (Vec<&Spelling>, Vec<&Spelling>) =
             raw.spellings.iter().partition(|spelling| gaps.contains(&spelling.text));
         let gap_spellings = gap_spellings.into_iter().cloned().collect_vec();
@@ -123,7 +129,13 @@ impl Column {
             }
             _ => None,
         };
-        if let Some(word) = stray {
+        if let Some(word) = stray.filter(|_| numbers.is_empty() && declared.is_some()) {
+            refuse!(
+                "column {name:?} must hold numbers here, but holds text, such as {:?} on line {}. Name a column of numbers, or code its levels as numbers",
+                word.text,
+                word.first_line
+            );
+        } else if let Some(word) = stray {
             refuse!(
                 "line {}, column {name:?}: {:?} is no plain number. Correct it (no units or thousands separators), name it as a gap with --na, or pass --categorical or --ignore for the column",
                 word.first_line,
@@ -131,7 +143,10 @@ impl Column {
             );
         }
         let has_fractions = numbers.iter().any(|value| value.fract() != 0.0);
-        let column = if declared != Some(Kind::Categorical) && words.is_empty() && (is_measured || has_fractions) {
+        let column = if declared != Some(Kind::Categorical)
+            && words.is_empty()
+            && (is_measured || has_fractions || !few_numbers_are_levels)
+        {
             raw.keep_as_numbers();
             gaps.blank(&mut raw.numbers);
             Self::continuous(name, raw.numbers, declared.is_some())
@@ -187,6 +202,10 @@ impl Column {
 
     pub fn is_variable(&self) -> bool {
         self.report.is_variable()
+    }
+
+    pub fn leave_out(&mut self, reason: &str) {
+        *self = Self::ignored(std::mem::take(&mut self.report.name), reason);
     }
 
     pub fn is_constant(&self) -> bool {

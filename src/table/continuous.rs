@@ -46,15 +46,22 @@ fn mid_ranks(numbers: &[f64]) -> Vec<(f64, f64)> {
     sorted.chunk_by(|a, b| a == b).map(mid_rank).collect()
 }
 
-/// Returns the mean and the standard deviation that the numbers had.
-fn standardise(numbers: &mut [f64]) -> (f64, f64) {
+/// Of the numbers that are not NaN.
+pub fn mean_and_sd(numbers: &[f64]) -> (f64, f64) {
     // Dividing by the largest first keeps squares from overflowing or vanishing.
-    let (count, largest) =
-        (observed(numbers).count() as f64, observed(numbers).map(f64::abs).fold(f64::MIN_POSITIVE, f64::max));
+    let (count, largest) = observed(numbers)
+        .fold((0.0, f64::MIN_POSITIVE), |(count, largest), value| (count + 1.0, value.abs().max(largest)));
     let mean = observed(numbers).map(|value| value / largest).sum::<f64>() / count;
     let sd = (observed(numbers).map(|value| (value / largest - mean).powi(2)).sum::<f64>() / (count - 1.0)).sqrt();
-    numbers.iter_mut().for_each(|value| *value = (*value / largest - mean) / if sd > 0.0 { sd } else { 1.0 });
     (mean * largest, sd * largest)
+}
+
+/// Returns the mean and the standard deviation that the numbers had.
+pub fn standardise(numbers: &mut [f64]) -> (f64, f64) {
+    let (mean, sd) = mean_and_sd(numbers);
+    // Halves cannot overflow when they are subtracted.
+    numbers.iter_mut().for_each(|value| *value = (*value / 2.0 - mean / 2.0) / if sd > 0.0 { sd / 2.0 } else { 1.0 });
+    (mean, sd)
 }
 
 fn normal_score(share: f64) -> f64 {

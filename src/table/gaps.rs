@@ -79,15 +79,15 @@ impl Column {
         }
     }
 
-    /// Keeps the marked rows, none of which has a gap, and the levels that still occur.
+    /// Keeps the marked rows, and the levels that still occur.
     pub fn retain_rows(&mut self, keep: &[bool]) {
         retain(&mut self.numbers, keep);
         retain(&mut self.codes, keep);
         let mut occurs = vec![false; self.report.levels];
-        self.codes.iter().for_each(|&code| occurs[usize::from(code)] = true);
+        self.codes.iter().filter(|&&code| code != GAP).for_each(|&code| occurs[usize::from(code)] = true);
         let renumbered: Vec<Code> =
             occurs.iter().scan(0, |next, &occurs| Some(std::mem::replace(next, *next + Code::from(occurs)))).collect();
-        self.codes.iter_mut().for_each(|code| *code = renumbered[usize::from(*code)]);
+        self.codes.iter_mut().filter(|code| **code != GAP).for_each(|code| *code = renumbered[usize::from(*code)]);
         retain(&mut self.report.level_names, &occurs);
         self.report.levels = self.report.level_names.len();
     }

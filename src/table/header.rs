@@ -2,7 +2,7 @@
 
 use super::MOST_COLUMNS;
 use super::column::Kind;
-use super::names::suggestion;
+use super::names::Names;
 use super::numbers::is_number;
 use super::raw::RawColumn;
 use super::read::ReadOptions;
@@ -48,21 +48,20 @@ pub fn check_header(records: &Records) -> Result<()> {
 }
 
 pub fn roles(records: &Records, options: &ReadOptions) -> Result<Vec<Role>> {
-    let header = &records.header;
-    let mut roles = vec![None; header.len()];
+    let names = Names::new(records.header.iter().map(String::as_str));
+    let mut roles = vec![None; records.header.len()];
     for (flag, entries, role) in [
         ("--categorical", options.categorical.as_slice(), Role::Variable(Some(Kind::Categorical))),
         ("--continuous", &options.continuous, Role::Variable(Some(Kind::Continuous))),
         ("--ignore", &options.ignore, Role::Ignored),
         ("--interventions", options.interventions.as_slice(), Role::Interventions),
     ] {
-        let separator = |entry: &String| if header.contains(entry) || role == Role::Interventions { '\0' } else { ',' };
-        for name in entries.iter().flat_map(|entry| entry.split(separator(entry))).map(str::trim) {
-            let Some(position) = header.iter().position(|known| known == name) else {
+        for name in entries.iter().flat_map(|entry| names.split(entry)) {
+            let Some(position) = names.find(name) else {
                 refuse!(
                     "{flag} names {name:?}, which is no column of {}. {}",
                     records.path.display(),
-                    suggestion(name, header.iter().map(String::as_str))
+                    names.suggest(name)
                 );
             };
             if roles[position].replace(role).is_some_and(|other| other != role) {

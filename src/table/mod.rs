@@ -15,22 +15,24 @@ mod read;
 mod records;
 mod scale;
 mod source;
+mod supervised;
 #[cfg(test)]
 mod tests;
 mod twins;
 
 pub use cases::{Cases, Values, read_cases};
 pub use column::{ColumnReport, Kind};
-pub use continuous::Transform;
+pub use continuous::{Transform, mean_and_sd, standardise};
 pub use encoded::{Cells, Code, Guesses, Table, Variable};
 pub use gaps::{GapSpellings, Missing};
 pub use names::{Names, suggestion};
 pub use numbers::{is_number, number};
 pub use raw::GAP;
-pub use read::{ReadOptions, Reading, ScoreKind, read};
+pub use read::{Account, ReadOptions, Reading, ScoreKind, read};
 pub use records::Records;
 pub use scale::Scale;
 pub use source::read_text;
+pub use supervised::{Outcome, Supervised, read_supervised};
 
 pub const MOST_LEVELS: usize = 4096;
 pub const MOST_COLUMNS: usize = 25_000;

@@ -35,6 +35,11 @@ impl<'a> Names<'a> {
         exact.copied().or_else(|| *self.caseless.get(&name.trim().to_lowercase())?)
     }
 
+    /// A flag's entry is one name, or else several separated by commas.
+    pub fn split<'b>(&self, entry: &'b str) -> impl Iterator<Item = &'b str> + use<'b> {
+        entry.split(if self.find(entry).is_some() { '\0' } else { ',' }).map(str::trim)
+    }
+
     pub fn suggest(&self, unknown: &str) -> String {
         suggestion(unknown, self.names.iter().copied())
     }

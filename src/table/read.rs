@@ -42,8 +42,8 @@ pub struct ReadOptions {
     pub keep_constants: bool,
 }
 
-pub struct Reading {
-    pub table: Table,
+/// How a file was read.
+pub struct Account {
     /// Every column of the file, in order.
     pub columns: Vec<ColumnReport>,
     /// Such as "separated by commas".
@@ -55,10 +55,39 @@ pub struct Reading {
     pub joined_case: Vec<String>,
 }
 
-pub fn read(path: &Path, options: &ReadOptions, clock: &Clock) -> Result<Reading> {
-    let mut records = Records::open(path)?;
+pub struct Reading {
+    pub table: Table,
+    pub account: Account,
+}
+
+/// Typed columns, before any is brought to a model's form.
+pub(super) struct Parsed {
+    pub columns: Vec<Column>,
+    pub set_by_hand: Vec<Vec<u32>>,
+    pub rows: usize,
+    pub account: Account,
+}
+
+impl Account {
+    pub(super) fn note_columns(&mut self, columns: &[Column]) {
+        self.columns = columns.iter().map(|column| column.report.clone()).collect();
+        self.joined_case =
+            columns.iter().filter(|column| column.joined_case).map(|column| column.report.name.clone()).collect();
+    }
+}
+
+/// With an outcome, given with its position, all other numbers are measurements.
+pub(super) fn parse(
+    mut records: Records,
+    options: &ReadOptions,
+    outcome: Option<(usize, Kind)>,
+    clock: &Clock,
+) -> Result<Parsed> {
     check_header(&records)?;
-    let roles = roles(&records, options)?;
+    let mut roles = roles(&records, options)?;
+    if let Some((position, kind)) = outcome.filter(|&(position, _)| roles[position] == Role::Variable(None)) {
+        roles[position] = Role::Variable(Some(kind));
+    }
     let gaps = GapSpellings::new(options.gaps.as_deref());
 
     let stays_text = |role: Role| matches!(role, Role::Interventions | Role::Variable(Some(Kind::Categorical)));
@@ -66,7 +95,7 @@ pub fn read(path: &Path, options: &ReadOptions, clock: &Clock) -> Result<Reading
         roles.iter().map(|&role| (role != Role::Ignored).then(|| RawColumn::new(stays_text(role)))).collect_vec();
     let rows = read_rows(&mut records, &mut raw, clock)?;
     check_body(&records, &raw, rows)?;
-    let mut set_by_hand =
+    let set_by_hand =
         match roles.iter().position(|&role| role == Role::Interventions).and_then(|position| raw[position].take()) {
             Some(targets) => interventions::rows_by_column(&targets, &records.header, &gaps)?,
             None => vec![Vec::new(); roles.len()],
@@ -76,7 +105,7 @@ pub fn read(path: &Path, options: &ReadOptions, clock: &Clock) -> Result<Reading
         _ if name.is_empty() => Ok(Column::ignored(format!("(column {})", position + 1), "has no name")),
         (Role::Variable(declared), Some(raw)) => {
             let notation = raw.notation;
-            let column = Column::new(name.clone(), raw, declared, &gaps)?;
+            let column = Column::new(name.clone(), raw, declared, outcome.is_none(), &gaps)?;
             if column.report.kind == Kind::Continuous {
                 notation.check(name, has_decimal_commas)?;
             }
@@ -86,16 +115,25 @@ pub fn read(path: &Path, options: &ReadOptions, clock: &Clock) -> Result<Reading
         _ => Ok(Column::ignored(name.clone(), "named in --ignore")),
     };
     let columns: Vec<Result<Column>> = records.header.par_iter().zip(raw).enumerate().map(interpret).collect();
-    let mut columns: Vec<Column> = columns.into_iter().collect::<Result<_>>()?;
+    let columns: Vec<Column> = columns.into_iter().collect::<Result<_>>()?;
     clock.check()?;
 
     let gap_spellings =
         columns.iter().flat_map(|column| &column.gap_spellings).map(|gap| gap.text.clone()).sorted().dedup().collect();
+    let Records { form, title_lines, .. } = records;
+    let account =
+        Account { columns: Vec::new(), form, title_lines, dropped_rows: 0, gap_spellings, joined_case: Vec::new() };
+    Ok(Parsed { columns, set_by_hand, rows, account })
+}
+
+pub fn read(path: &Path, options: &ReadOptions, clock: &Clock) -> Result<Reading> {
+    let Parsed { mut columns, mut set_by_hand, rows, mut account } = parse(Records::open(path)?, options, None, clock)?;
     let kept_rows = if options.missing == Missing::Drop {
         drop_rows_with_gaps(&mut columns, &mut set_by_hand, rows)?
     } else {
         rows
     };
+    account.dropped_rows = rows - kept_rows;
     encode(&mut columns, options, kept_rows, clock)?;
     if !options.keep_duplicates {
         twins::set_aside(&mut columns);
@@ -116,19 +154,8 @@ pub fn read(path: &Path, options: &ReadOptions, clock: &Clock) -> Result<Reading
             variables.len()
         );
     }
-    Ok(Reading {
-        table: Table::new(variables),
-        joined_case: columns
-            .iter()
-            .filter(|column| column.joined_case)
-            .map(|column| column.report.name.clone())
-            .collect(),
-        columns: columns.into_iter().map(|column| column.report).collect(),
-        form: records.form,
-        title_lines: records.title_lines,
-        dropped_rows: rows - kept_rows,
-        gap_spellings,
-    })
+    account.note_columns(&columns);
+    Ok(Reading { table: Table::new(variables), account })
 }
 
 /// Returns how many rows are left.
@@ -155,7 +182,7 @@ fn encode(columns: &mut [Column], options: &ReadOptions, rows: usize, clock: &Cl
     for column in
         columns.iter_mut().filter(|column| column.is_constant() && !gaps_are_levels(column) && !options.keep_constants)
     {
-        *column = Column::ignored(std::mem::take(&mut column.report.name), "constant");
+        column.leave_out("constant");
     }
     let needs_levels = |column: &Column| column.report.kind == Kind::Categorical || gaps_are_levels(column);
     let score = options.score.unwrap_or(if options.bins.is_some() || columns.iter().any(needs_levels) {

@@ -92,7 +92,7 @@ fn faults_are_named_with_their_place() {
 
 #[test]
 fn identifiers_constants_and_twins_are_left_out_and_named() {
-    let third = |text: String, options: &ReadOptions| read_with(text, options).unwrap().columns.remove(2);
+    let third = |text: String, options: &ReadOptions| read_with(text, options).unwrap().account.columns.remove(2);
     let default = &ReadOptions::default();
     assert_eq!(third(with_column("c", |row| (row + 1).to_string()), default).reason.as_deref(), Some("an identifier"));
     assert_eq!(
@@ -126,7 +126,10 @@ fn gaps_are_kept_or_become_a_level_or_drop_their_rows() {
 #[test]
 fn a_mixed_table_cuts_measurements_at_quantiles_and_keeps_ties_together() {
     let reading = read_with(with_column("c", |row| format!("{}.5", row.max(19))), &ReadOptions::default()).unwrap();
-    assert_eq!((reading.columns[2].kind, reading.columns[2].cut_points.as_slice()), (Kind::Binned, &[20.0, 27.0][..]));
+    assert_eq!(
+        (reading.account.columns[2].kind, reading.account.columns[2].cut_points.as_slice()),
+        (Kind::Binned, &[20.0, 27.0][..])
+    );
     assert_eq!(reading.table.codes(2), [[0; 20].as_slice(), &[1; 7], &[2; 13]].concat());
 }
 
@@ -143,7 +146,7 @@ fn a_continuous_table_is_standardised_with_skewed_columns_and_twins_named() {
     let options = ReadOptions { transform: Transform::Auto, gaps: Some(vec!["-999".into()]), ..Default::default() };
     let reading = read_with(format!("a,b,c,d\n{}", (0..600).map(row).collect::<String>()), &options).unwrap();
     let found: Vec<_> =
-        reading.columns.iter().map(|column| (column.kind, column.transformed, column.missing)).collect();
+        reading.account.columns.iter().map(|column| (column.kind, column.transformed, column.missing)).collect();
     assert_eq!(
         found,
         [

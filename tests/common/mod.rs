@@ -50,6 +50,12 @@ pub fn figures(csv: &str, column: &str) -> Vec<f64> {
     reader.records().map(|record| record.unwrap()[place].parse().unwrap_or(f64::NAN)).collect()
 }
 
+/// Each row of a CSV file by its first cell, with the other cells as numbers.
+pub fn read_rows(path: &Path) -> HashMap<String, Vec<f64>> {
+    let rows = csv::Reader::from_path(path).unwrap().into_records().map(Result::unwrap);
+    rows.map(|row| (row[0].into(), row.iter().skip(1).map(|cell| cell.parse().unwrap_or(f64::NAN)).collect())).collect()
+}
+
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
 }
@@ -92,14 +98,14 @@ impl Run {
 
 /// `flags` are separated by spaces.
 pub fn run(table: &Path, flags: &str) -> Run {
-    run_with(program(), table, flags)
+    run_with(program(), "run", table, flags)
 }
 
-pub fn run_with(mut command: Command, table: &Path, flags: &str) -> Run {
+pub fn run_with(mut command: Command, job: &str, table: &Path, flags: &str) -> Run {
     let folder = tempfile::tempdir().unwrap();
     let start = Instant::now();
     let output =
-        command.arg("run").arg(table).arg("--out").arg(folder.path()).args(flags.split_whitespace()).output().unwrap();
+        command.arg(job).arg(table).arg("--out").arg(folder.path()).args(flags.split_whitespace()).output().unwrap();
     let seconds = start.elapsed().as_secs_f64();
     assert!(matches!(output.status.code(), Some(0 | 3)), "{}", text(&output.stderr));
     let read = |name: &str| std::fs::read_to_string(folder.path().join(name)).ok();
@@ -191,4 +197,31 @@ pub fn assert_same_scores(printed: &str, reference: &Path) {
     for (found, expected) in families(parse_edges(printed)).into_iter().zip_eq(families(read_edges(reference))) {
         assert!(found.0 == expected.0 && (found.1 - expected.1).abs() <= 1e-3, "{found:?} is not {expected:?}");
     }
+}
+
+/// The largest error of `select` against one column of a reference, and the seconds of the whole process.
+pub fn selection_error(name: &str, column: usize, flags: &str) -> (f64, f64) {
+    let table = std::fs::read_to_string(reference_data(&format!("regression/{name}.csv"))).unwrap();
+    let (folder, response) =
+        (folder_with(&[("t.csv", &table)]), table.lines().next().unwrap().rsplit(',').next().unwrap());
+    let start = Instant::now();
+    printed(folder.path(), &format!("select t.csv --response {response} --out out {flags}"));
+    let (seconds, found) = (start.elapsed().as_secs_f64(), read_rows(&folder.path().join("out/inclusion.csv")));
+    let truth = read_rows(&reference_data(&format!("regression/{name}.inclusion.csv")));
+    (truth.iter().map(|(predictor, row)| (found[predictor][0] - row[column]).abs()).fold(0.0, f64::max), seconds)
+}
+
+/// Prints the start of a benchmark's row: the time, the peak memory from GNU time, and the verdict.
+pub fn measure(name: &str, job: &str, table: &Path, flags: &str) -> Run {
+    let mut timed = Command::new("time");
+    timed.args(["-f", "%M"]).arg(program().get_program());
+    let run = run_with(timed, job, table, flags);
+    let megabytes = text(&run.output.stderr).lines().last().unwrap().parse::<f64>().unwrap() / 1024.0;
+    let verdict = if run.converged() {
+        "converged".into()
+    } else {
+        format!("not converged, to {:.3}", run.summary["diagnostics"]["precision_reached"].as_f64().unwrap_or(1.0))
+    };
+    print!("| {name} | {:.1} s | {megabytes:.0} MB | {verdict} | ", run.seconds);
+    run
 }

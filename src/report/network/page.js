@@ -74,13 +74,5 @@ section("edges", "Edges",
 
 section("heat-map", "Heat map", heatMap(names, arcs, links));
 
-if (content.traces.length > 0) {
-  section("chains", "How the chains behaved",
-    columns(420,
-      titled("Score", traceFigure(content.traces, diagnostics.burn_in_sweeps, "Log posterior, up to a constant")),
-      titled("Agreement between populations", agreementFigure(arcs, "arc")),
-      titled("Precision", chainFigures(diagnostics)),
-      titled("Acceptance and swap rates", rateTable([...Object.entries(diagnostics.moves), ["heat swap", diagnostics.swaps]]))));
-}
-
+chainSection("Log posterior, up to a constant", arcs, "arc", [...Object.entries(diagnostics.moves), ["heat swap", diagnostics.swaps]]);
 readingSection();

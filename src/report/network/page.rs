@@ -1,7 +1,7 @@
 //! What the page of `run` is drawn from.
 
 use crate::infer::Ensemble;
-use crate::report::page::Page;
+use crate::report::page::{Page, rounded, traces};
 use crate::report::{Summary, Verdict};
 use crate::structure::{Edge, Posterior};
 use itertools::Itertools;
@@ -11,10 +11,6 @@ use std::io::{self, Write};
 /// Fainter arcs, blanket members and parent sets are left to the CSV files.
 const LEAST_SHOWN: f64 = 0.01;
 const LEAST_LISTED: f64 = 0.05;
-
-fn rounded(figure: f64) -> f64 {
-    (figure * 1000.0).round() / 1000.0
-}
 
 pub fn write(
     out: &mut dyn Write,
@@ -34,16 +30,12 @@ pub fn write(
         likeliest.map(|(set, share)| (set, rounded(share))).collect_vec()
     };
     let blankets = posterior.relations.blankets.iter().filter(|member| member.probability >= LEAST_LISTED);
-    let traces = posterior
-        .traces
-        .iter()
-        .map(|trace| (trace.stride(), trace.items().iter().map(|score| score.round()).collect_vec()));
     let content = json!({
         "names": ensemble.variables.iter().map(|column| &column.name).collect_vec(),
         "arcs": posterior.edges.iter().filter(|edge| edge.probability >= LEAST_SHOWN).map(arc).collect_vec(),
         "blankets": blankets.map(|member| (member.from, member.to, rounded(member.probability))).collect_vec(),
         "parentSets": (0..ensemble.variables.len()).map(parent_sets).collect_vec(),
-        "traces": traces.collect_vec(),
+        "traces": traces(&posterior.traces),
         "diagnostics": posterior.diagnostics,
     });
     let scripts = &[include_str!("layout.js"), include_str!("drawing.js"), include_str!("page.js")];

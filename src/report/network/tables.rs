@@ -3,7 +3,7 @@
 use crate::dag::{Network, Var};
 use crate::error::{Result, refuse};
 use crate::infer::Linear;
-use crate::spreadsheet::cell;
+use crate::spreadsheet::{cell, figure};
 use crate::structure::{Edge, Relation};
 use crate::table::{Names, Records, number};
 use std::io::{self, Write};
@@ -53,11 +53,11 @@ pub fn write_relations(out: &mut dyn Write, cells: &[String], relations: &[Relat
 pub fn write_lines(out: &mut dyn Write, cells: &[String], lines: &[Linear]) -> io::Result<()> {
     writeln!(out, "child,term,parent,value")?;
     for (child, line) in cells.iter().zip(lines) {
-        writeln!(out, "{child},intercept,,{}", line.intercept as f32)?;
+        writeln!(out, "{child},intercept,,{}", figure(line.intercept))?;
         for &(parent, slope) in &line.slopes {
-            writeln!(out, "{child},slope,{},{}", cells[usize::from(parent)], slope as f32)?;
+            writeln!(out, "{child},slope,{},{}", cells[usize::from(parent)], figure(slope))?;
         }
-        writeln!(out, "{child},sd,,{}", line.variance.sqrt() as f32)?;
+        writeln!(out, "{child},sd,,{}", figure(line.variance.sqrt()))?;
     }
     Ok(())
 }

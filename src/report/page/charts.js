@@ -47,11 +47,12 @@ function ticks([low, high], least = 0) {
 
 const tickLabel = (value) => value.toLocaleString("en", { maximumFractionDigits: 6 }).replace("-", "−");
 
+const scale = ([low, high], from, to) => (value) => Number((from + ((value - low) / (high - low)) * (to - from)).toFixed(1));
+
 // An axis has a `title`, a `range`, and maybe a least `step`. `draw` gets the two scales.
 function chart(xAxis, yAxis, draw, [width, height] = [540, 320]) {
   const [xTicks, yTicks] = [xAxis, yAxis].map((axis) => ticks(axis.range, axis.step));
   const left = 32 + largest(yTicks.map((tick) => textWidth(tickLabel(tick)))), right = width - 24, top = 10, bottom = height - 42;
-  const scale = ([low, high], from, to) => (value) => Number((from + ((value - low) / (high - low)) * (to - from)).toFixed(1));
   const [x, y] = [scale(xAxis.range, left, right), scale(yAxis.range, bottom, top)];
   return canvas(width, height, `${yAxis.title} against ${xAxis.title}`,
     yTicks.map((tick) => [
@@ -95,4 +96,39 @@ function agreementFigure(estimates, noun) {
         stroke: high - low > 0.1 ? "#c2410c" : ACCENT }, tooltip(`${label}: from ${low.toFixed(2)} to ${high.toFixed(2)}`))),
   ]);
   return figure("agreement", `Each mark is one ${noun}. Short marks mean that the populations agree; red ones span more than 0.1.`, picture);
+}
+
+// `estimates` are for the figure of agreement. An exact answer has no chains, and no such section.
+function chainSection(score, estimates, noun, rates) {
+  const { traces, diagnostics } = content;
+  if (traces.length === 0) return;
+  section("chains", "How the chains behaved", columns(420,
+    titled("Score", traceFigure(traces, diagnostics.burn_in_sweeps, score)),
+    titled("Agreement between populations", agreementFigure(estimates, noun)),
+    titled("Precision", chainFigures(diagnostics)),
+    titled("Acceptance and swap rates", rateTable(rates))));
+}
+
+// One row for each label, with a dashed line at `mark`. `draw` gets the scale of x and the middle of each row.
+function rowChart(labels, xAxis, mark, draw) {
+  const left = 12 + Math.max(8, largest(labels.map((label) => textWidth(clipped(label))))), right = 516, bottom = 20 * labels.length + 8;
+  const [x, y] = [scale(xAxis.range, left, right), (row) => 14 + 20 * row];
+  return canvas(540, bottom + 42, xAxis.title,
+    ticks(xAxis.range).map((tick) => [
+      svg("path", { d: `M${x(tick)},0V${bottom}`, stroke: RULE }),
+      svg("text", { x: x(tick), y: bottom + 17, "text-anchor": "middle", fill: SOFT }, tickLabel(tick)),
+    ]),
+    labels.map((label, row) => svg("text", { x: left - 8, y: y(row) + 4, "text-anchor": "end" }, clipped(label))),
+    draw(x, y),
+    mark !== undefined && svg("path", { d: `M${x(mark)},0V${bottom}`, stroke: SOFT, "stroke-dasharray": "4 3" }),
+    svg("text", { x: (left + right) / 2, y: bottom + 36, "text-anchor": "middle" }, xAxis.title));
+}
+
+// `rows` each have a `label`, a `mean`, a `low` and a `high`.
+function intervalChart(rows, title) {
+  const ends = [0, ...rows.flatMap(({ mean, low, high }) => [mean, low, high])], margin = 0.04 * (largest(ends) - smallest(ends)) || 1;
+  return rowChart(rows.map((row) => row.label), { title, range: [smallest(ends) - margin, largest(ends) + margin] }, 0, (x, y) =>
+    rows.map(({ label, mean, low, high }, row) => svg("g", { fill: ACCENT }, tooltip(`${label}: ${significant(mean)}`),
+      svg("path", { d: `M${x(low)},${y(row)}H${x(high)}`, stroke: ACCENT, "stroke-width": 2 }),
+      svg("circle", { cx: x(mean), cy: y(row), r: 3.5 }))));
 }

@@ -22,6 +22,7 @@ const titled = (title, ...children) => html("div", {}, html("h3", {}, title), ch
 const whole = (value) => Math.round(value).toLocaleString("en");
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 const fixed = (digits) => (value) => value.toFixed(digits);
+const significant = (value) => String(Number(value.toPrecision(3))).replace(/^-/, "−");
 const bar = (share) => [html("span", { class: "bar", style: `--share:${100 * share}%` }), share.toFixed(2)];
 
 function section(id, title, ...children) {

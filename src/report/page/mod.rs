@@ -1,6 +1,7 @@
 //! report.html: the frame that every command's page shares. Scripts draw the rest from embedded data.
 
 use super::{Summary, Verdict};
+use crate::mcmc::Thinned;
 use itertools::Itertools;
 use quick_xml::escape::escape;
 use serde::Serialize;
@@ -18,6 +19,18 @@ pub struct Page<'a> {
     pub summary: &'a Summary,
     pub verdict: &'a Verdict,
     pub scripts: &'a [&'static str],
+}
+
+/// As precise as a page shows a probability.
+pub fn rounded(figure: f64) -> f64 {
+    (figure * 1000.0).round() / 1000.0
+}
+
+pub fn traces(traces: &[Thinned<f64>]) -> impl Serialize {
+    traces
+        .iter()
+        .map(|trace| (trace.stride(), trace.items().iter().map(|score| (score * 10.0).round() / 10.0).collect_vec()))
+        .collect_vec()
 }
 
 impl Page<'_> {

@@ -20,7 +20,7 @@ use std::sync::{Arc, Mutex};
 const FEWEST_EXTRAS_FOR_PLANES: usize = 3;
 
 /// A task of fewer rows × sets than this is not worth waking a thread for.
-const LEAST_TASK_WORK: usize = 1 << 16;
+const LEAST_TASK_WORK: usize = 1 << 14;
 
 #[derive(Default)]
 struct Scratch {

@@ -1,9 +1,9 @@
 //! Gibbs steps on categorical gaps.
 
-use super::counts::{Family, draw_index};
+use super::counts::Family;
 use super::{families_of, families_with_gaps};
 use crate::dag::Dag;
-use crate::mcmc::{Stream, accept};
+use crate::mcmc::{Stream, accept, draw_index};
 use crate::table::{Cells, Code, Table};
 
 pub fn redraw(table: &Table, ess: f64, dag: &Dag, cells: &mut Cells, heat: f64, rng: &mut Stream) {

@@ -107,14 +107,3 @@ impl Family {
         sum(&self.counts, self.prior) - sum(&self.totals, self.prior * f64::from(self.levels))
     }
 }
-
-/// An index drawn in proportion to `weights`, which add up to `total`.
-#[inline]
-pub fn draw_index(weights: &[f64], total: f64, rng: &mut impl rand::Rng) -> usize {
-    let mut left = (f64::from(rng.next_u32()) + 0.5) / (1u64 << 32) as f64 * total;
-    let passed = weights[..weights.len() - 1].iter().map(|weight| {
-        left -= weight;
-        usize::from(left >= 0.0)
-    });
-    passed.sum()
-}

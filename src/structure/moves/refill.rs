@@ -8,9 +8,9 @@
 
 use super::{Proposal, uniform};
 use crate::dag::{Dag, Var};
-use crate::mcmc::{Stream, accept};
+use crate::mcmc::{Stream, accept, draw_index};
 use crate::structure::chain::Chain;
-use crate::structure::impute::counts::{Family, draw_index};
+use crate::structure::impute::counts::Family;
 use crate::structure::kernel::Context;
 use crate::structure::target::Target;
 use crate::table::{Cells, Code, Table};

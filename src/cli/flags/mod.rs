@@ -1,10 +1,14 @@
 //! The command line, and its checks.
 
-use crate::error::refuse;
+mod network;
+pub mod select;
+
+pub use network::{Run, Score};
+
+use crate::error::{Result, refuse};
 use crate::mcmc::{DEFAULT_REPLICATES, StopRule};
-use crate::score::{Backend, MAX_CELLS};
-use crate::structure::{MOST_PARENTS, Method, Model, Prior, Settings};
-use crate::table::{Missing, ReadOptions, ScoreKind, Transform};
+use crate::score::Backend;
+use crate::table::{Missing, ReadOptions};
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand};
 use std::path::PathBuf;
@@ -24,6 +28,8 @@ pub struct Cli {
 pub enum Command {
     /// Sample the posterior over Bayesian networks, and write each edge's probability
     Run(Run),
+    /// Find which predictors matter for one response, in a linear model
+    Select(select::Select),
     /// Ask the sampled networks what to expect, given what was seen or set
     Query(Query),
     /// Print predictions for new rows, as CSV
@@ -83,44 +89,6 @@ pub struct Job {
 }
 
 #[derive(Args)]
-#[command(allow_negative_numbers = true)]
-pub struct Run {
-    #[command(flatten)]
-    pub job: Job,
-    #[command(flatten)]
-    pub scoring: Scoring,
-    /// The prior over each variable's parents
-    #[arg(long, value_enum, default_value = "fair", help_heading = "Model")]
-    pub prior: Prior,
-    /// The most parents that a variable may have
-    #[arg(long, value_name = "K", default_value_t = Model::DEFAULT_MAX_PARENTS, value_parser = count(1, MOST_PARENTS), help_heading = "Model")]
-    pub max_parents: usize,
-    /// The largest table of a family with two or more parents [default: the number of rows]
-    #[arg(long, value_name = "N|none", value_parser = cell_cap, help_heading = "Model")]
-    pub max_cells: Option<CellCap>,
-    /// Forbidden, required and likely arcs: a CSV of from,to,prior, or a Tetrad knowledge file
-    #[arg(long, value_name = "FILE", help_heading = "Model")]
-    pub knowledge: Option<PathBuf>,
-
-    /// The sampler
-    #[arg(long, value_enum, default_value = "mc3", help_heading = "Sampler")]
-    pub sampler: Method,
-    /// Chains in each population; for mc3, multiples of 8 run fastest [default: 8 for mc3, 30 for hsmhs and pop-mcmc]
-    #[arg(long, value_name = "N", value_parser = count(1, 256), help_heading = "Sampler")]
-    pub population: Option<usize>,
-    /// The share of hsmhs's moves that read the population [default: 0.2]
-    #[arg(long, value_name = "SHARE", value_parser = between(0.0, 1.0), help_heading = "Sampler")]
-    pub xi: Option<f64>,
-    /// For mc3 and hsmhs: pairs with less mutual information start without an arc [default: 0.001]
-    #[arg(long, value_name = "NATS", value_parser = between(0.0, 100.0), help_heading = "Sampler")]
-    pub epsilon: Option<f64>,
-
-    /// Keep columns that equal an earlier one up to the names of their levels
-    #[arg(long, help_heading = "Table")]
-    pub keep_duplicates: bool,
-}
-
-#[derive(Args)]
 #[command(
     after_help = "Examples:\n  hsmhs-gpu query alarm-1 --target BP --given CO=LOW\n  hsmhs-gpu query alarm-1 --target BP --do TPR=HIGH"
 )]
@@ -168,22 +136,6 @@ pub struct Compare {
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
-pub struct Score {
-    /// A table with a header row: CSV or TSV (also gzipped), xlsx or Parquet, or - for standard input
-    pub data: PathBuf,
-    /// A .bif file, a CSV of from,to, or the CSV that this command prints
-    #[arg(long, value_name = "FILE")]
-    pub network: PathBuf,
-    #[command(flatten)]
-    pub scoring: Scoring,
-    #[command(flatten)]
-    pub reading: Reading,
-    #[command(flatten)]
-    pub hardware: Hardware,
-}
-
-#[derive(Args)]
-#[command(allow_negative_numbers = true)]
 pub struct Simulate {
     /// A network in BIF
     #[arg(value_name = "FILE.bif")]
@@ -194,25 +146,6 @@ pub struct Simulate {
     /// One seed gives one table [default: random]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
-}
-
-#[derive(Args)]
-pub struct Scoring {
-    /// The marginal likelihood [default: bge if every column is continuous]
-    #[arg(long, value_enum, help_heading = "Model")]
-    pub score: Option<ScoreKind>,
-    /// How many bins a continuous column is cut into for BDeu [default: rows^(1/5), and at least 3]
-    #[arg(long, value_name = "N", value_parser = count(2, 1000), help_heading = "Model")]
-    pub bins: Option<usize>,
-    /// Which continuous columns BGe takes as normal scores [default: auto for run, none for score]
-    #[arg(long, value_enum, help_heading = "Model")]
-    pub transform: Option<Transform>,
-    /// The column that names the variables set by hand in each row, separated by ;
-    #[arg(long, value_name = "COLUMN", help_heading = "Model")]
-    pub interventions: Option<String>,
-    /// BDeu's equivalent sample size
-    #[arg(long, value_name = "A", default_value_t = Model::DEFAULT_ESS, value_parser = between(1e-6, 1e6), help_heading = "Model")]
-    pub ess: f64,
 }
 
 #[derive(Args)]
@@ -253,18 +186,7 @@ pub struct Threads {
     pub count: Option<usize>,
 }
 
-#[derive(Clone, Copy)]
-pub struct CellCap(Option<u64>);
-
-fn cell_cap(text: &str) -> Result<CellCap, String> {
-    match text.parse() {
-        Ok(cells @ 1..=MAX_CELLS) => Ok(CellCap(Some(cells))),
-        _ if text.eq_ignore_ascii_case("none") => Ok(CellCap(None)),
-        _ => Err(format!("give a whole number from 1 to {MAX_CELLS}, or none")),
-    }
-}
-
-fn between(low: f64, high: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
+fn between(low: f64, high: f64) -> impl Fn(&str) -> std::result::Result<f64, String> + Clone {
     move |text| {
         text.parse()
             .ok()
@@ -277,7 +199,7 @@ fn count(low: usize, high: usize) -> RangedU64ValueParser<usize> {
     (low as u64..=high as u64).into()
 }
 
-fn refuse_unused(flags: &[(&str, bool)]) -> crate::error::Result<()> {
+fn refuse_unused(flags: &[(&str, bool)]) -> Result<()> {
     match flags.iter().find(|flag| flag.1) {
         Some((flag, _)) => refuse!("{flag} means nothing to this --sampler. Leave it out, or choose another sampler"),
         None => Ok(()),
@@ -294,39 +216,6 @@ impl Job {
     }
 }
 
-impl Run {
-    /// Refuses a flag that the sampler would ignore.
-    pub fn check(&self) -> crate::error::Result<()> {
-        let is_single = self.sampler.usual_population() == 1;
-        refuse_unused(&[
-            ("--xi", self.xi.is_some() && self.sampler != Method::Hsmhs),
-            ("--epsilon", self.epsilon.is_some() && !matches!(self.sampler, Method::Mc3 | Method::Hsmhs)),
-            ("--population", is_single && self.population.is_some_and(|size| size > 1)),
-            ("--iterations", self.job.iterations.is_some() && self.sampler == Method::Exact),
-        ])?;
-        if !is_single && self.population == Some(1) {
-            refuse!("this sampler's chains read each other. Give --population 2 or more");
-        }
-        Ok(())
-    }
-
-    pub fn settings(&self, model: Model, seed: u64) -> Settings {
-        let usual = Settings::new(model, self.sampler, seed, self.job.rule());
-        Settings {
-            population: self.population.unwrap_or(usual.population),
-            replicates: self.job.replicates,
-            xi: self.xi.unwrap_or(usual.xi),
-            epsilon: self.epsilon.unwrap_or(usual.epsilon),
-            ..usual
-        }
-    }
-
-    pub fn model(&self, rows: usize) -> Model {
-        let max_cells = self.max_cells.map_or(Model::for_rows(rows).max_cells, |cap| cap.0);
-        Model { ess: self.scoring.ess, prior: self.prior, max_parents: self.max_parents, max_cells, knowledge: None }
-    }
-}
-
 impl Reading {
     pub fn options(&self) -> ReadOptions {
         ReadOptions {
@@ -336,18 +225,6 @@ impl Reading {
             continuous: self.continuous.clone(),
             ignore: self.ignore.clone(),
             ..ReadOptions::default()
-        }
-    }
-}
-
-impl Scoring {
-    pub fn options(&self, reading: &Reading, usual_transform: Transform) -> ReadOptions {
-        ReadOptions {
-            interventions: self.interventions.clone(),
-            score: self.score,
-            bins: self.bins,
-            transform: self.transform.unwrap_or(usual_transform),
-            ..reading.options()
         }
     }
 }

@@ -1,0 +1,77 @@
+//! X′X: whole if it is small, and otherwise a column at a time, as they are needed.
+
+use crate::score::bge::dot;
+use hashbrown::HashMap;
+use rayon::prelude::*;
+use std::sync::{Arc, Mutex};
+
+/// Up to this many columns the whole matrix is made at once.
+const FEW_COLUMNS: usize = 500;
+
+/// The store of single columns starts afresh past this size.
+const MOST_STORED_BYTES: usize = 64 << 20;
+
+/// Rows are multiplied in blocks that stay in the cache, and added up in fixed parts.
+const BLOCK_ROWS: usize = 1024;
+const PART_ROWS: usize = 1 << 16;
+
+pub type Column = Arc<[f64]>;
+
+pub struct Gram<'a> {
+    data: &'a [Vec<f64>],
+    whole: Vec<Column>,
+    stored: Mutex<HashMap<usize, Column>>,
+}
+
+fn whole(data: &[Vec<f64>]) -> Vec<Column> {
+    let (rows, size) = (data[0].len(), data.len());
+    let of_part = |first: usize| {
+        let mut lower = vec![0.0; size * size];
+        for start in (first..rows.min(first + PART_ROWS)).step_by(BLOCK_ROWS) {
+            let block = |column: usize| &data[column][start..rows.min(start + BLOCK_ROWS)];
+            (0..size).for_each(|a| (0..=a).for_each(|b| lower[a * size + b] += dot(block(a), block(b))));
+        }
+        lower
+    };
+    let parts: Vec<Vec<f64>> = (0..rows).into_par_iter().step_by(PART_ROWS).map(of_part).collect();
+    (0..size)
+        .map(|a| (0..size).map(|b| parts.iter().map(|lower| lower[a.max(b) * size + a.min(b)]).sum()).collect())
+        .collect()
+}
+
+impl<'a> Gram<'a> {
+    pub fn new(data: &'a [Vec<f64>]) -> Self {
+        Self { data, whole: if data.len() <= FEW_COLUMNS { whole(data) } else { Vec::new() }, stored: Mutex::default() }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        !self.whole.is_empty()
+    }
+
+    #[inline]
+    pub fn entry(&self, a: usize, b: usize) -> f64 {
+        self.whole.get(a).map_or_else(|| dot(&self.data[a], &self.data[b]), |column| column[b])
+    }
+
+    #[inline]
+    pub fn with_column<T>(&self, index: usize, use_it: impl FnOnce(&[f64]) -> T) -> T {
+        match self.whole.get(index) {
+            Some(column) => use_it(column),
+            None => use_it(&self.single(index)),
+        }
+    }
+
+    fn single(&self, index: usize) -> Column {
+        let stored = || self.stored.lock().expect("no task panics");
+        if let Some(column) = stored().get(&index) {
+            return Arc::clone(column);
+        }
+        let column: Column = self.data.iter().map(|other| dot(&self.data[index], other)).collect();
+        let mut stored = stored();
+        if stored.len() * size_of_val(&*column) > MOST_STORED_BYTES {
+            stored.clear();
+        }
+        stored.insert(index, Arc::clone(&column));
+        column
+    }
+}

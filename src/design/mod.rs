@@ -1,0 +1,174 @@
+//! Predictors as standardised columns of numbers, for `select` and `classify`.
+
+mod gram;
+mod imputer;
+
+pub use gram::Gram;
+
+use crate::clock::Clock;
+use crate::error::{Result, refuse};
+use crate::table::{Code, ColumnReport, GAP, Kind, Values, mean_and_sd};
+use imputer::Imputer;
+use itertools::Itertools;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+
+/// Of all the predictors together, counting each indicator.
+const MOST_TERMS: usize = 50_000;
+
+/// One column of the design: a number, or the indicator of one level.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Term {
+    pub predictor: usize,
+    /// A factor's first level has no indicator.
+    pub level: Option<Code>,
+    pub mean: f64,
+    pub sd: f64,
+    /// The mean that imputing left on the standardised scale, which is taken off too.
+    pub shift: f64,
+}
+
+/// How a table's values become the design. A stored model keeps it for new rows.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Encoding {
+    pub predictors: Vec<ColumnReport>,
+    pub terms: Vec<Term>,
+    imputer: Imputer,
+}
+
+/// The rows of one term that were imputed, each with the variance that is left of it.
+pub type Imputed = Vec<(u32, f32)>;
+
+/// One of each for each term.
+pub struct Design {
+    pub columns: Vec<Vec<f64>>,
+    pub imputed: Vec<Imputed>,
+}
+
+fn indicator(codes: &[Code], level: Code) -> Vec<f64> {
+    codes.iter().map(|&code| if code == GAP { f64::NAN } else { f64::from(code == level) }).collect()
+}
+
+impl Term {
+    /// What a value of 0 becomes.
+    pub fn origin(&self) -> f64 {
+        -self.mean / self.sd - self.shift
+    }
+}
+
+impl Encoding {
+    /// `values` are in the columns' own units.
+    pub fn fit(predictors: Vec<ColumnReport>, values: Vec<Values>, clock: &Clock) -> Result<(Self, Design)> {
+        let levels = |column: &ColumnReport| match column.kind {
+            Kind::Categorical => (1..column.levels as Code).map(Some).collect(),
+            _ => vec![None],
+        };
+        let terms = predictors.iter().enumerate().flat_map(|(predictor, column)| {
+            levels(column).into_iter().map(move |level| Term { predictor, level, mean: 0.0, sd: 1.0, shift: 0.0 })
+        });
+        let mut encoding = Self { terms: terms.collect(), predictors, imputer: Imputer::default() };
+        let rows = values[0].codes.len() + values[0].reals.len();
+        let bytes = (8 * rows * encoding.terms.len()) as f64;
+        if encoding.terms.len() > MOST_TERMS || bytes > crate::score::machine_memory() as f64 {
+            refuse!(
+                "the predictors make {} columns, with one for each further level of a factor, and {:.1} GB. The limits are {MOST_TERMS} and this machine's memory. Leave out the factors with most levels with --ignore",
+                encoding.terms.len(),
+                bytes / 1e9
+            );
+        }
+        let mut columns = encoding.expand(values, rows);
+        encoding
+            .terms
+            .par_iter_mut()
+            .zip(&columns)
+            .for_each(|(term, column)| (term.mean, term.sd) = mean_and_sd(column));
+        encoding.standardise(&mut columns);
+        encoding.imputer = Imputer::fit(&encoding.terms, &mut columns, clock)?;
+        let imputed = encoding.imputer.fill(&mut columns);
+        for (term, column, _) in
+            itertools::izip!(&mut encoding.terms, &columns, &imputed).filter(|(.., cells)| !cells.is_empty())
+        {
+            term.shift = column.iter().sum::<f64>() / rows as f64;
+        }
+        let design = encoding.shifted(Design { columns, imputed });
+        Ok((encoding, design))
+    }
+
+    pub fn apply(&self, values: Vec<Values>, rows: usize) -> Design {
+        let mut columns = self.expand(values, rows);
+        self.standardise(&mut columns);
+        self.shifted(Design { imputed: self.imputer.fill(&mut columns), columns })
+    }
+
+    fn shifted(&self, mut design: Design) -> Design {
+        for (column, term) in design.columns.iter_mut().zip(&self.terms).filter(|(_, term)| term.shift != 0.0) {
+            column.iter_mut().for_each(|value| *value -= term.shift);
+        }
+        design
+    }
+
+    fn expand(&self, values: Vec<Values>, rows: usize) -> Vec<Vec<f64>> {
+        let of_predictor = |(values, terms): (Values, Range<usize>)| match values {
+            Values { reals, .. } if !reals.is_empty() => vec![reals],
+            Values { codes, .. } if codes.is_empty() => vec![vec![f64::NAN; rows]; terms.len()],
+            Values { codes, .. } => {
+                self.terms[terms].iter().filter_map(|term| Some(indicator(&codes, term.level?))).collect()
+            }
+        };
+        values.into_par_iter().zip(self.groups()).flat_map_iter(of_predictor).collect()
+    }
+
+    fn standardise(&self, columns: &mut [Vec<f64>]) {
+        columns.par_iter_mut().zip(&self.terms).for_each(|(column, term)| {
+            column.iter_mut().for_each(|value| *value = (*value - term.mean) / term.sd);
+        });
+    }
+
+    /// Each predictor's terms.
+    pub fn groups(&self) -> Vec<Range<usize>> {
+        let start = |predictor: usize| self.terms.partition_point(|term| term.predictor < predictor);
+        (0..self.predictors.len()).map(|predictor| start(predictor)..start(predictor + 1)).collect()
+    }
+
+    /// Such as `age` or `sex=male`.
+    pub fn term_name(&self, term: usize) -> String {
+        let (column, level) = (&self.predictors[self.terms[term].predictor], self.terms[term].level);
+        level.map_or(column.name.clone(), |level| format!("{}={}", column.name, column.level_names[usize::from(level)]))
+    }
+
+    /// Whether the parts of a stored encoding fit together.
+    pub fn is_sound(&self) -> bool {
+        let expected = self.predictors.iter().enumerate().flat_map(|(predictor, column)| {
+            let levels = (1..column.level_names.len()).map(|level| Some(level as Code));
+            levels.chain((column.kind == Kind::Continuous).then_some(None)).map(move |level| (predictor, level))
+        });
+        let is_plain = |column: &ColumnReport| {
+            column.scale.is_none()
+                && [(Kind::Continuous, 0), (Kind::Categorical, 2)]
+                    .contains(&(column.kind, column.level_names.len().min(2)))
+        };
+        self.predictors.iter().all(is_plain)
+            && self.terms.iter().map(|term| (term.predictor, term.level)).eq(expected)
+            && self.terms.iter().all(|term| term.sd > 0.0)
+            && self.imputer.is_sound(self.terms.len())
+    }
+}
+
+impl Design {
+    /// Equal for equal numbers.
+    pub fn fingerprint(&self, response: &[u8]) -> u64 {
+        let hashes: Vec<u64> =
+            self.columns.par_iter().map(|column| xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(column))).collect();
+        xxhash_rust::xxh3::xxh3_64(&[bytemuck::cast_slice(&hashes), response].concat())
+    }
+
+    /// For each row, the sum over its imputed terms of their variance times their `weights`.
+    pub fn imputation_variance(&self, weights: &[f64]) -> Vec<f64> {
+        let mut variances = vec![0.0; self.columns[0].len()];
+        for (cells, weight) in self.imputed.iter().zip_eq(weights) {
+            cells.iter().for_each(|&(row, variance)| variances[row as usize] += weight * f64::from(variance));
+        }
+        variances
+    }
+}
