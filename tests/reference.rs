@@ -141,3 +141,40 @@ fn selection_matches_every_reference() {
         assert_promise_kept(&(1..=100).map(|seed| (error(&format!("--seed {seed}")), own_error)).collect::<Vec<_>>());
     }
 }
+
+#[test]
+#[ignore = "needs HSMHS_DATA"]
+fn classifiers_match_every_reference_on_each_backend() {
+    let table = |name: &str| std::fs::read(reference_data(&format!("regression/{name}.csv"))).unwrap();
+    let folder = folder_with(&[
+        ("pima-train", &table("pima-train")),
+        ("test", &table("pima-test")),
+        ("wdbc", &table("wdbc")),
+        ("wine", &table("wine")),
+    ]);
+    let assessment = |flags: &str| {
+        printed(folder.path(), &format!("classify {flags} --seed 1 --precision 0.01 --out out --overwrite"));
+        serde_json::from_slice::<serde_json::Value>(&std::fs::read(folder.path().join("out/summary.json")).unwrap())
+            .unwrap()["assessment"]
+            .take()
+    };
+    for (backend, (name, flags)) in itertools::iproduct!(
+        backends("the classifier's references"),
+        [("pima-train", "type --test test"), ("wdbc", "diagnosis")]
+    ) {
+        let assessed = assessment(&format!("{name} --backend {backend} --class {flags}"));
+        assert!(name == "wdbc" || (assessed["log_loss"].as_f64().unwrap() - 0.4373).abs() <= 0.003);
+        let found = read_rows(&folder.path().join("out/coefficients.csv"));
+        let errors =
+            read_rows(&reference_data(&format!("regression/{name}.posterior.csv"))).into_iter().map(|(term, truth)| {
+                [(found[&term][1] - truth[0]).abs() / truth[1], (found[&term][2] / truth[1] - 1.0).abs()]
+            });
+        let [mean, sd] = errors.fold([0.0f64; 2], |worst, errors| [worst[0].max(errors[0]), worst[1].max(errors[1])]);
+        println!(
+            "{name} on the {backend}: means within {mean:.3} sd, sds within {sd:.3}, log loss {}",
+            assessed["log_loss"]
+        );
+        assert!(mean <= 0.1 && sd <= 0.1);
+    }
+    assert!(assessment("wine --class cultivar")["accuracy"].as_f64().unwrap() > 0.95);
+}

@@ -75,6 +75,7 @@ fn every_sampler_carries_on_from_any_sweep() {
         ("run reals.csv", 1),
         ("run asia.csv --sampler hsmhs", 50),
         ("run asia.csv --sampler order-mcmc", 50),
+        ("classify gaps.csv --class dysp", 4),
         ("select reals.csv --response d", 1),
         ("select reals.csv --response d --sampler birth-death", 4),
         ("select reals.csv --response d --sampler ssvs", 8),

@@ -3,21 +3,8 @@
 mod common;
 use common::*;
 use itertools::Itertools;
-use rand::RngExt;
-use rand_distr::StandardNormal;
 use std::fs;
 use std::path::Path;
-
-/// `row` gets the row's number and a source of standard normal numbers.
-fn table(
-    header: &str,
-    rows: usize,
-    seed: u64,
-    mut row: impl FnMut(usize, &mut dyn FnMut() -> f64) -> String,
-) -> String {
-    let mut rng = hsmhs_gpu::mcmc::stream(seed, 0);
-    format!("{header}\n{}\n", (0..rows).map(|index| row(index, &mut || rng.sample(StandardNormal))).join("\n"))
-}
 
 fn inclusion(folder: &Path, flags: &str) -> std::collections::HashMap<String, Vec<f64>> {
     printed(folder, &format!("select {flags} --response y --seed 1 --out out --overwrite"));
@@ -27,7 +14,7 @@ fn inclusion(folder: &Path, flags: &str) -> std::collections::HashMap<String, Ve
 #[test]
 fn twins_share_evenly_and_units_change_no_probability() {
     let rows = |unit: f64| {
-        table("a,twin,b,same,y", 60, 1, |_, normal| {
+        normal_table("a,twin,b,same,y", 60, 1, |_, normal| {
             let (a, b) = (normal(), normal());
             format!("{a},{},{},7,{}", 3.0 - a, b * unit + unit, (a + 0.3 * b + normal()) / unit)
         })
@@ -46,7 +33,7 @@ fn twins_share_evenly_and_units_change_no_probability() {
 
 #[test]
 fn awkward_tables_get_a_right_answer_or_a_clear_message() {
-    let perfect = table("a,b,c,y", 30, 1, |_, normal| {
+    let perfect = normal_table("a,b,c,y", 30, 1, |_, normal| {
         [normal()].map(|a| format!("{a},{},{},{}", normal(), normal(), 2.0 * a + 1.0)).concat()
     });
     let folder = folder_with(&[
@@ -79,7 +66,7 @@ fn awkward_tables_get_a_right_answer_or_a_clear_message() {
 
 #[test]
 fn factors_enter_whole_and_odds_and_include_are_obeyed() {
-    let rows = table("site,a,b,y", 90, 2, |row, normal| {
+    let rows = normal_table("site,a,b,y", 90, 2, |row, normal| {
         format!(
             "{},{},{},{}",
             ["east", "north", "west"][row % 3],
@@ -105,7 +92,7 @@ fn factors_enter_whole_and_odds_and_include_are_obeyed() {
 #[test]
 fn gaps_keep_their_rows_and_lend_nothing_to_a_correlate_and_intervals_cover() {
     let rows = |count: usize, seed: u64| {
-        table("a,near,y", count, seed, |row, normal| {
+        normal_table("a,near,y", count, seed, |row, normal| {
             let a = normal();
             let shown = |value: f64, is_gap: bool| if is_gap { "NA".into() } else { value.to_string() };
             format!(
@@ -137,7 +124,7 @@ fn gaps_keep_their_rows_and_lend_nothing_to_a_correlate_and_intervals_cover() {
 #[test]
 fn a_few_effects_are_found_among_more_predictors_than_rows() {
     let header = (0..700).map(|column| format!("x{column}")).chain(["y".into()]).join(",");
-    let rows = table(&header, 80, 1, |_, normal| {
+    let rows = normal_table(&header, 80, 1, |_, normal| {
         let x = (0..700).map(|_| normal()).collect_vec();
         format!("{:.4},{}", x.iter().format(","), x[3] - x[300] + x[699] + 0.5 * normal())
     });

@@ -90,10 +90,7 @@ impl Job {
     /// Does the command's work, which returns its verdict and what to print below it, and publishes what it staged.
     pub fn run(mut self, work: impl FnOnce(&mut Self) -> Result<(Verdict, Vec<u8>)>) -> Result<ExitCode> {
         let (verdict, details) = match work(&mut self) {
-            Err(Error::Cut(cut)) => {
-                self.summary.stopped_by = Stop::Cut(cut);
-                (Verdict::unsampled(Stop::Cut(cut)), Vec::new())
-            }
+            Err(Error::Cut(cut)) => self.unsampled(Stop::Cut(cut)),
             other => other?,
         };
         let Self { clock, mut folder, mut summary, main_file, .. } = self;
@@ -120,6 +117,19 @@ impl Job {
             }
         })?;
         Ok(if matches!(summary.stopped_by, Stop::Cut(_)) { NOT_CONVERGED.into() } else { ExitCode::SUCCESS })
+    }
+
+    /// The end of work that was stopped before it had sampled.
+    pub fn unsampled(&mut self, stop: Stop) -> (Verdict, Vec<u8>) {
+        self.summary.stopped_by = stop;
+        (Verdict::unsampled(stop), Vec::new())
+    }
+
+    /// `times` are when sampling began and ended.
+    pub fn note_end(&mut self, stop: Stop, converged: bool, times: [f64; 2]) {
+        let Summary { stopped_by, converged: is_converged, timings, .. } = &mut self.summary;
+        (*stopped_by, *is_converged) = (stop, converged);
+        (timings.scoring, timings.sampling) = (times[0] - timings.reading, times[1] - times[0]);
     }
 
     /// Reads the table as an outcome and a design, and says how.
@@ -155,8 +165,8 @@ impl Job {
         Ok((outcome, encoding, design))
     }
 
-    /// Ties the checkpoint to the summary's settings and to the contents of the inputs, each named with its fingerprint.
-    pub fn begin(&mut self, contents: &[(&str, u64)]) -> Result<&mut Checkpoint> {
+    /// Ties the checkpoint to the summary's settings, to the contents of the inputs, each named with its fingerprint, and to `others`.
+    pub fn begin(&mut self, contents: &[(&str, u64)], others: &[(&str, String)]) -> Result<&mut Checkpoint> {
         let settings = self.summary.model_settings().map(|(name, value)| match value {
             serde_json::Value::Null => (name, "not given".into()),
             // A file may be renamed; its fingerprint speaks for it.
@@ -167,7 +177,7 @@ impl Job {
         let sizes = [("the number of rows", self.summary.rows), ("the number of columns in use", variables)];
         let mut identity: Vec<_> = sizes.map(|(name, size)| (name.into(), size.to_string())).into();
         identity.push(("--seed".into(), self.summary.seed.to_string()));
-        identity.extend(settings);
+        identity.extend(settings.chain(others.iter().map(|(name, value)| ((*name).into(), value.clone()))));
         identity
             .extend(contents.iter().map(|(name, hash)| (format!("the fingerprint of {name}"), format!("{hash:016x}"))));
         self.checkpoint.begin(identity)?;

@@ -2,11 +2,15 @@
 
 mod answers;
 mod bench;
+mod classify;
+mod compare;
 mod flags;
 mod job;
 mod links;
 mod notices;
+mod predict;
 mod progress;
+mod query;
 mod run;
 mod select;
 mod tools;
@@ -24,9 +28,10 @@ pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(flags) => on_threads(&flags.job.hardware.threads, || run::run(&flags)),
         Command::Select(flags) => on_threads(&flags.job.hardware.threads, || select::select(&flags)),
-        Command::Query(flags) => answers::query(&flags).map(|()| ExitCode::SUCCESS),
-        Command::Predict(flags) => on_threads(&flags.threads, || answers::predict(&flags)).map(|()| ExitCode::SUCCESS),
-        Command::Compare(flags) => answers::compare(&flags).map(|()| ExitCode::SUCCESS),
+        Command::Classify(flags) => on_threads(&flags.job.hardware.threads, || classify::classify(&flags)),
+        Command::Query(flags) => query::query(&flags).map(|()| ExitCode::SUCCESS),
+        Command::Predict(flags) => on_threads(&flags.threads, || predict::predict(&flags)).map(|()| ExitCode::SUCCESS),
+        Command::Compare(flags) => compare::compare(&flags).map(|()| ExitCode::SUCCESS),
         Command::Score(flags) => {
             on_threads(&flags.hardware.threads, || tools::score(&flags)).map(|()| ExitCode::SUCCESS)
         }

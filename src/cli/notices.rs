@@ -1,7 +1,7 @@
 //! Says how a table was read.
 
 use super::notice;
-use crate::table::{Account, Kind, Missing, ReadOptions, Reading};
+use crate::table::{Account, Cases, Kind, Missing, ReadOptions, Reading};
 use itertools::Itertools;
 use std::path::Path;
 
@@ -83,5 +83,15 @@ pub fn describe(path: &Path, shape: &str, reading: &Account, missing: Missing, i
 pub fn gpu_failure(usage: &crate::score::Usage) {
     if let Some(failure) = &usage.gpu_failure {
         notice(format_args!("The work moved to the CPU, with the same results, because {failure}."));
+    }
+}
+
+pub fn describe_cases(path: &Path, cases: &Cases) {
+    notice(format_args!("Read {}, {}: {} rows.", path.display(), cases.form, cases.rows));
+    let unseen = list(cases.unseen.iter().map(|(column, level)| format!("{level:?} in {column}")));
+    for (label, items) in [("Columns that it lacks", list(&cases.absent)), ("Levels that the run never saw", unseen)] {
+        if !items.is_empty() {
+            notice(format_args!("{label}, taken as gaps: {items}."));
+        }
     }
 }

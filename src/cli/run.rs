@@ -32,29 +32,25 @@ fn work(job: &mut Job, flags: &flags::Run) -> Result<(Verdict, Vec<u8>)> {
     let work = Work { scorer: &mut *scorer, clock: &job.clock, progress: &|progress| bar.show(progress) };
     let (stop, posterior) = structure::sample(Arc::clone(&table), &settings, work, &mut job.checkpoint)?;
     drop(bar);
-    let (usage, summary) = (scorer.usage(), &mut job.summary);
+    let usage = scorer.usage();
     notices::gpu_failure(&usage);
-    (summary.stopped_by, summary.backend) = (stop, if usage.gpu_sets > 0 { Backend::Gpu } else { Backend::Cpu });
-    summary.add_results(json!({ "scorer": usage }));
-    let Some(posterior) = posterior else { return Ok((Verdict::unsampled(stop), Vec::new())) };
+    job.summary.backend = if usage.gpu_sets > 0 { Backend::Gpu } else { Backend::Cpu };
+    job.summary.add_results(json!({ "scorer": usage }));
+    let Some(posterior) = posterior else { return Ok(job.unsampled(stop)) };
 
-    summary.converged = posterior.converged;
-    summary.timings.scoring = posterior.times[0] - summary.timings.reading;
-    summary.timings.sampling = posterior.times[1] - posterior.times[0];
-    summary.add_results(results(&table, &posterior));
+    job.note_end(stop, posterior.converged, posterior.times);
+    job.summary.add_results(results(&table, &posterior));
     let verdict = verdict(&settings, stop, &posterior);
     let ensemble =
-        Ensemble::fit(&table, &summary.columns, settings.model.ess, &posterior, &job.clock.with_grace(GRACE));
-    let files = network::files(&posterior, &ensemble, summary, &verdict)?;
-    let names = files.names();
-    if !table.is_continuous() && !names.contains(&network::MODEL) {
+        Ensemble::fit(&table, &job.summary.columns, settings.model.ess, &posterior, &job.clock.with_grace(GRACE));
+    let files = network::files(&posterior, &ensemble, &job.summary, &verdict)?;
+    job.summary.files = job.folder.stage(files)?;
+    if !table.is_continuous() && !job.summary.files.contains(&network::MODEL) {
         notice(format_args!(
             "There is no {}: its tables would hold over {MOST_PROBABILITIES} probabilities.",
             network::MODEL
         ));
     }
-    job.folder.stage(files)?;
-    summary.files = names;
     let mut details = Vec::new();
     links::write(&mut details, &table, &posterior).expect("memory takes any write");
     Ok((verdict, details))
@@ -89,7 +85,7 @@ fn prepare(job: &mut Job, flags: &flags::Run) -> Result<(Arc<Table>, Settings)> 
     job.summary.add_settings(json!({ "xi": (flags.sampler == Method::Hsmhs).then_some(settings.xi), "epsilon": matches!(flags.sampler, Method::Mc3 | Method::Hsmhs).then_some(settings.epsilon) }));
     (job.summary.rows, job.summary.columns) = (table.rows(), reading.account.columns);
     let knowledge = settings.model.knowledge.as_ref().map(|knowledge| ("--knowledge", knowledge.fingerprint()));
-    job.begin(&[("the table", table.fingerprint())].into_iter().chain(knowledge).collect_vec())?;
+    job.begin(&[("the table", table.fingerprint())].into_iter().chain(knowledge).collect_vec(), &[])?;
     Ok((table, settings))
 }
 

@@ -56,20 +56,20 @@ fn work(job: &mut Job, flags: &Select, method: Method) -> Result<(Verdict, Vec<u
         Settings { method, seed: job.summary.seed, rule: flags.job.rule(), replicates: flags.job.replicates };
     let (bar, clock) = (Bar::new(settings.rule), job.clock.clone());
     let lent = &mut *job;
-    let begin = move || { lent }.begin(&contents);
+    let begin = move || { lent }.begin(&contents, &[]);
     let found = select::select(&problem, &settings, &clock, &|progress| bar.show(progress), begin)?;
     drop(bar);
-    let summary = &mut job.summary;
-    summary.timings.sampling = clock.seconds() - summary.timings.reading;
-    summary.stopped_by = found.as_ref().map_or_else(|&stop| stop, |found| found.stop);
-    let Ok(found) = found else { return Ok((Verdict::unsampled(summary.stopped_by), Vec::new())) };
+    let found = match found {
+        Ok(found) => found,
+        Err(stop) => return Ok(job.unsampled(stop)),
+    };
+    job.note_end(found.stop, found.converged, [job.summary.timings.reading, clock.seconds()]);
 
-    let regression = Regression::new(encoding, (report.name, mean, sd), rows, &found);
+    let regression = Regression::new(encoding, (report.name, mean, sd), &design, &found);
     let results = Results::new(&found, &regression);
     let at_cap = found.sums.sizes.get(problem.prior.max_size + problem.forced().count()).copied().unwrap_or(0.0);
     let cap_binds = problem.prior.max_size < problem.free.len() && at_cap > 0.01;
-    summary.converged = found.converged;
-    summary.add_results(json!({
+    job.summary.add_results(json!({
         "median_model": found.median_model().map(|predictor| results.name(predictor)).collect_vec(),
         "max_size_binds": cap_binds,
         "log_evidence": found.log_evidence,
@@ -84,10 +84,7 @@ fn work(job: &mut Job, flags: &Select, method: Method) -> Result<(Verdict, Vec<u
     verdict.advice.extend(cap_binds.then(|| {
         format!("--max-size binds: models of {} predictors have probability {at_cap:.2}.", problem.prior.max_size)
     }));
-    let files = results.files(summary, &verdict);
-    let names = files.names();
-    job.folder.stage(files)?;
-    summary.files = names;
+    job.summary.files = job.folder.stage(results.files(&job.summary, &verdict))?;
     let mut details = Vec::new();
     write_likeliest(&mut details, &results).expect("memory takes any write");
     Ok((verdict, details))

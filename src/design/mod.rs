@@ -164,7 +164,7 @@ impl Design {
     }
 
     /// For each row, the sum over its imputed terms of their variance times their `weights`.
-    pub fn imputation_variance(&self, weights: &[f64]) -> Vec<f64> {
+    pub fn imputation_variance(&self, weights: impl Iterator<Item = f64>) -> Vec<f64> {
         let mut variances = vec![0.0; self.columns[0].len()];
         for (cells, weight) in self.imputed.iter().zip_eq(weights) {
             cells.iter().for_each(|&(row, variance)| variances[row as usize] += weight * f64::from(variance));

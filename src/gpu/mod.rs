@@ -8,6 +8,10 @@ use crate::error::{Error, Result};
 use std::sync::{Arc, OnceLock};
 use wgpu::DeviceType;
 
+/// wgpu's default limits: 128 MiB a binding, and 65,535 workgroups a dimension.
+pub const BINDING_WORDS: usize = 1 << 25;
+pub const MOST_WORKGROUPS: usize = 65_535;
+
 /// An adapter that can run our shaders.
 #[derive(Clone)]
 pub struct Adapter(wgpu::Adapter);

@@ -24,7 +24,7 @@ pub struct Comparison {
 
 impl Curve {
     /// `listed` are probabilities with whether they are true. The other candidates have probability 0.
-    fn new(listed: impl Iterator<Item = (f64, bool)>, true_ones: usize, candidates: usize) -> Self {
+    pub fn new(listed: impl Iterator<Item = (f64, bool)>, true_ones: usize, candidates: usize) -> Self {
         let listed = listed.filter(|item| item.0 > 0.0).sorted_by(|a, b| b.0.total_cmp(&a.0)).collect_vec();
         let mut points = vec![Point { threshold: f64::INFINITY, hits: 0, false_alarms: 0 }];
         for tied in listed.chunk_by(|a, b| a.0 == b.0) {

@@ -5,7 +5,7 @@ use super::ensemble::{Ensemble, FamilyId};
 use super::plan::{Plan, Role};
 use crate::dag::{MOST_PROBABILITIES, Network, Node, Var};
 use crate::error::{Result, refuse};
-use crate::mcmc::Stream;
+use crate::mcmc::{Stream, normalise};
 use crate::table::Code;
 use itertools::Itertools;
 use rand::RngExt;
@@ -14,11 +14,6 @@ use std::sync::OnceLock;
 
 /// A drawn probability is at least this, so that no evidence is impossible.
 const LEAST_DRAWN: f64 = 1e-15;
-
-pub fn normalise(weights: &mut [f64]) {
-    let scale = 1.0 / weights.iter().sum::<f64>();
-    weights.iter_mut().for_each(|weight| *weight *= scale);
-}
 
 impl Ensemble {
     /// The parameters of each row's Dirichlet posterior.

@@ -1,12 +1,12 @@
 //! One question to the networks, with the uncertainty over structure and parameters.
 
-use super::discrete::{Classifier, Scratch, Tables, absorb, normalise};
+use super::discrete::{Classifier, Scratch, Tables, absorb};
 use super::ensemble::Ensemble;
 use super::plan::{Planner, Role};
 use crate::dag::Var;
 use crate::error::Result;
 use crate::mcmc::INTERVAL;
-use crate::mcmc::{Stream, stream};
+use crate::mcmc::{Stream, normalise, stream};
 use crate::table::Values;
 use hashbrown::HashMap;
 use itertools::Itertools;

@@ -1,4 +1,4 @@
-//! Probabilities with standard errors, from batch means and from the populations' agreement.
+//! Means, most of them probabilities, with standard errors, from batch means and from the populations' agreement.
 
 use super::history::{Event, History};
 use hashbrown::HashMap;
@@ -10,10 +10,12 @@ const DISAGREEMENT: f64 = 4.0;
 /// An error this small comes from rounding, and says nothing of how the chains mix.
 const ROUNDING: f64 = 1e-7;
 
-#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Estimate {
     pub event: Event,
-    pub probability: f64,
+    pub mean: f64,
+    /// Of one draw.
+    pub variance: f64,
     /// A standard error.
     pub error: f64,
     /// The lowest and the highest of the populations' own estimates.
@@ -32,12 +34,12 @@ pub struct Estimates {
 /// Sums of count² / draws at two scales, from which the variances follow.
 #[derive(Default)]
 struct Moments {
-    count: u64,
+    count: i64,
     over_batches: f64,
     over_populations: f64,
-    in_this_population: u64,
+    in_this_population: i64,
     seen_by: usize,
-    extremes: Option<(u64, u64)>,
+    extremes: Option<(i64, i64)>,
 }
 
 impl Estimates {
@@ -57,7 +59,7 @@ impl Estimates {
                     sums.over_batches += (count as f64).powi(2) / batch.draws as f64;
                 }
             }
-            for sums in moments.values_mut().filter(|sums| sums.in_this_population > 0) {
+            for sums in moments.values_mut().filter(|sums| sums.in_this_population != 0) {
                 let count = std::mem::take(&mut sums.in_this_population);
                 sums.count += count;
                 sums.over_populations += (count as f64).powi(2) / population_draws as f64;
@@ -69,21 +71,27 @@ impl Estimates {
         let populations = history.populations.len();
         let draws = population_draws * populations as u64;
         let estimate = |(event, sums): (Event, Moments)| {
-            let probability = sums.count as f64 / draws as f64;
+            let mean = sums.count as f64 / draws as f64;
             let within = (sums.over_batches - sums.over_populations).max(0.0)
                 / (populations * (history.len() - 1)).max(1) as f64;
-            let between = (sums.over_populations - sums.count as f64 * probability).max(0.0) / (populations - 1) as f64;
+            let between = (sums.over_populations - sums.count as f64 * mean).max(0.0) / (populations - 1) as f64;
             // Chains stuck in different modes each look converged; only `between` sees them.
             let variance = if between > DISAGREEMENT * within { between } else { within };
             let (low, high) = sums.extremes.unwrap_or_default();
-            let range = [if sums.seen_by < populations { 0 } else { low }, high]
+            let range = if sums.seen_by < populations { [low.min(0), high.max(0)] } else { [low, high] }
                 .map(|count| count as f64 / population_draws as f64 / parts);
-            let (probability, error) = (probability / parts, (variance / draws as f64).sqrt() / parts);
-            Estimate { event, probability, error, range }
+            let (mean, error) = (mean / parts, (variance / draws as f64).sqrt() / parts);
+            Estimate { event, mean, variance: mean * (1.0 - mean), error, range }
         };
         let mut events: Vec<Estimate> = moments.into_iter().map(estimate).collect();
         events.sort_unstable_by_key(|estimate| estimate.event);
         Self { events, draws, populations }
+    }
+
+    /// `events` are sorted.
+    #[must_use]
+    pub fn with_events(&self, events: Vec<Estimate>) -> Self {
+        Self { events, ..*self }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Estimate> {
@@ -94,8 +102,8 @@ impl Estimates {
         self.events.binary_search_by_key(&event, |estimate| estimate.event).ok().map(|found| &self.events[found])
     }
 
-    pub fn probability(&self, event: Event) -> f64 {
-        self.get(event).map_or(0.0, |estimate| estimate.probability)
+    pub fn mean(&self, event: Event) -> f64 {
+        self.get(event).map_or(0.0, |estimate| estimate.mean)
     }
 
     pub fn largest_error(&self) -> f64 {
@@ -109,8 +117,7 @@ impl Estimates {
     /// How many independent draws one population is worth, for the event that mixes worst.
     pub fn least_effective_size(&self) -> f64 {
         let uncertain = self.iter().filter(|estimate| estimate.error > ROUNDING);
-        let sizes =
-            uncertain.map(|estimate| estimate.probability * (1.0 - estimate.probability) / estimate.error.powi(2));
+        let sizes = uncertain.map(|estimate| estimate.variance / estimate.error.powi(2));
         sizes.fold(self.draws as f64, f64::min) / self.populations as f64
     }
 }

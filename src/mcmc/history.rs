@@ -10,13 +10,13 @@ pub type Event = u64;
 pub struct Batch {
     pub draws: u64,
     /// Sorted by event. Events that never held are left out.
-    pub counts: Vec<(Event, u64)>,
+    pub counts: Vec<(Event, i64)>,
 }
 
 impl Batch {
     fn joined(&self, other: &Self) -> Self {
         let pairs = self.counts.iter().merge_join_by(&other.counts, |a, b| a.0.cmp(&b.0));
-        let add = |pair: EitherOrBoth<&(Event, u64)>| pair.map_any(|&a| a, |&b| b).reduce(|a, b| (a.0, a.1 + b.1));
+        let add = |pair: EitherOrBoth<&(Event, i64)>| pair.map_any(|&a| a, |&b| b).reduce(|a, b| (a.0, a.1 + b.1));
         Self { draws: self.draws + other.draws, counts: pairs.map(add).collect() }
     }
 }

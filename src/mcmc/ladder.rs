@@ -2,7 +2,7 @@
 
 use super::{Rate, Stream, accept};
 
-/// The lowest β, and the share of swaps that the spacing aims for above it.
+/// The usual lowest β, and the share of swaps that the spacing aims for above it.
 const HOTTEST: f64 = 0.5;
 const SWAP_RATE: f64 = 0.35;
 
@@ -14,18 +14,24 @@ pub struct Ladder {
     cold: usize,
     /// ln β falls by this much from one heated rung to the next.
     spacing: f64,
+    /// The lowest β.
+    hottest: f64,
 }
 
 impl Ladder {
     pub fn new(cold: usize, heated: usize) -> Self {
-        Self::spaced(cold, heated, f64::INFINITY)
+        Self::reaching(HOTTEST, cold, heated)
     }
 
-    fn spaced(cold: usize, heated: usize, spacing: f64) -> Self {
-        let spacing = spacing.min(-libm::log(HOTTEST) / heated.max(1) as f64);
+    pub fn reaching(hottest: f64, cold: usize, heated: usize) -> Self {
+        Self::spaced(hottest, cold, heated, f64::INFINITY)
+    }
+
+    fn spaced(hottest: f64, cold: usize, heated: usize, spacing: f64) -> Self {
+        let spacing = spacing.min(-libm::log(hottest) / heated.max(1) as f64);
         let heats =
             (0..cold + heated).map(|rung| libm::exp(-spacing * (rung + 1).saturating_sub(cold) as f64)).collect();
-        Self { heats, cold, spacing }
+        Self { heats, cold, spacing, hottest }
     }
 
     pub fn heats(&self) -> &[f64] {
@@ -41,7 +47,7 @@ impl Ladder {
     pub fn adapted(&self, swaps: Rate) -> Self {
         let rejected = (1.0 - swaps.fraction()).max(0.01);
         let factor = ((1.0 - SWAP_RATE) / rejected).min(2.0);
-        Self::spaced(self.cold, self.heats.len() - self.cold, self.spacing * factor * factor)
+        Self::spaced(self.hottest, self.cold, self.heats.len() - self.cold, self.spacing * factor * factor)
     }
 
     /// Offers a swap to every second pair of neighbours; `round` alternates even and odd pairs.

@@ -5,16 +5,20 @@ mod driver;
 mod estimate;
 mod history;
 mod ladder;
+mod ranks;
 mod stop;
 mod thinned;
+mod weights;
 
 pub use diagnostics::Diagnostics;
 pub use driver::{Chains, Course, Driver, GRACE, Progress, Sampler, Stop};
 pub use estimate::{Estimate, Estimates};
 pub use history::{Batch, Event, History};
 pub use ladder::Ladder;
+pub use ranks::{Mixing, Ranker, quantile};
 pub use stop::StopRule;
 pub use thinned::{Recent, Thinned, spread};
+pub use weights::{draw_by_logs, draw_index, likeliest, normalise};
 
 use rand::{RngExt, SeedableRng};
 
@@ -39,24 +43,6 @@ pub fn stream(seed: u64, id: u64) -> Stream {
 /// The Metropolis-Hastings decision. `libm` gives the same bits on every platform.
 pub fn accept(log_ratio: f64, rng: &mut impl rand::Rng) -> bool {
     log_ratio >= 0.0 || rng.random::<f64>() < libm::exp(log_ratio)
-}
-
-/// An index drawn in proportion to `weights`, which add up to `total`.
-#[inline]
-pub fn draw_index(weights: &[f64], total: f64, rng: &mut impl rand::Rng) -> usize {
-    let mut left = (f64::from(rng.next_u32()) + 0.5) / (1u64 << 32) as f64 * total;
-    let passed = weights[..weights.len() - 1].iter().map(|weight| {
-        left -= weight;
-        usize::from(left >= 0.0)
-    });
-    passed.sum()
-}
-
-/// An index drawn by these log weights, which become weights relative to the largest. `None` if all are zero.
-pub fn draw_by_logs(weights: &mut [f64], rng: &mut impl rand::Rng) -> Option<usize> {
-    let top = Some(weights.iter().copied().fold(f64::NEG_INFINITY, f64::max)).filter(|top| top.is_finite())?;
-    weights.iter_mut().for_each(|weight| *weight = (*weight - top).exp());
-    Some(draw_index(weights, weights.iter().sum(), rng))
 }
 
 /// How often something was tried, and how often it changed the state.

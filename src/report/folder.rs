@@ -19,10 +19,6 @@ impl<'a> Files<'a> {
     pub fn add(&mut self, name: &'static str, write: impl FnOnce(&mut dyn Write) -> io::Result<()> + Send + 'a) {
         self.0.push((name, Box::new(write)));
     }
-
-    pub fn names(&self) -> Vec<&'static str> {
-        self.0.iter().map(|file| file.0).collect()
-    }
 }
 
 /// What a run may do with an earlier one in its folder.
@@ -141,12 +137,13 @@ impl Folder {
         Ok(folder)
     }
 
-    /// Writes files under temporary names.
-    pub fn stage(&mut self, files: Files) -> Result<()> {
+    /// Writes files under temporary names, and returns the names that they will have.
+    pub fn stage(&mut self, files: Files) -> Result<Vec<&'static str>> {
+        let names = files.0.iter().map(|file| file.0).collect();
         let staged =
             files.0.into_par_iter().with_max_len(1).map(|(name, write)| Staged::write(self.path.join(name), write));
         self.staged.extend(staged.collect::<Result<Vec<_>>>()?);
-        Ok(())
+        Ok(names)
     }
 
     /// Gives the staged files their names, in order, and returns the folder that they are in.

@@ -1,5 +1,6 @@
 //! The files of a results folder: writing them, and reading them back.
 
+pub mod classification;
 mod folder;
 pub mod network;
 mod page;

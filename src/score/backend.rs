@@ -31,6 +31,10 @@ pub struct Hardware {
     shards: Option<usize>,
 }
 
+fn open_card() -> Option<gpu::Gpu> {
+    gpu::best_hardware(&gpu::adapters())?.open().ok()
+}
+
 impl Hardware {
     pub fn find(backend: Backend, shards: Option<usize>) -> Result<Self> {
         let required_gpu = match (backend == Backend::Gpu).then(gpu::adapters).as_deref() {
@@ -43,6 +47,12 @@ impl Hardware {
         Ok(Self { backend, required_gpu, shards })
     }
 
+    /// For work that keeps to one backend. `auto` takes a card only for a large job.
+    pub fn device(self, is_large: bool) -> Option<gpu::Gpu> {
+        let is_wanted = self.backend == Backend::Auto && is_large;
+        self.required_gpu.or_else(|| is_wanted.then(open_card)?)
+    }
+
     pub fn scorer(self, table: &Arc<Table>) -> Box<dyn Scorer> {
         let (table, shards) = (Arc::clone(table), self.shards);
         let cpu = host_scorer(Arc::clone(&table), shards);
@@ -51,8 +61,7 @@ impl Hardware {
             Some(device) => Box::new(RoutedScorer::gpu_first(cpu, GpuScorer::new(device, table, shards))),
 
             None => Box::new(RoutedScorer::faster(cpu, move || {
-                let device = gpu::best_hardware(&gpu::adapters())?.open().ok()?;
-                Some(Box::new(GpuScorer::new(device, table, shards).ok()?))
+                Some(Box::new(GpuScorer::new(open_card()?, table, shards).ok()?))
             })),
         }
     }

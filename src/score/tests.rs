@@ -244,12 +244,14 @@ fn auto_opens_the_gpu_for_a_long_job_and_gives_it_the_large_batches() {
 #[test]
 fn every_shader_translates_to_spirv_msl_and_hlsl() {
     use naga::back::{hlsl, msl, spv};
+    let shaders =
+        [(gpu::COUNT_SHADER, "count"), (gpu::SCORE_SHADER, "score"), (crate::classify::likelihood::SHADER, "logistic")];
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/shaders");
     for file in std::fs::read_dir(folder).unwrap() {
         let text = std::fs::read_to_string(file.unwrap().path()).unwrap();
-        assert!(gpu::COUNT_SHADER.contains(&text) || gpu::SCORE_SHADER.contains(&text), "a shader is not checked");
+        assert!(shaders.iter().any(|(source, _)| source.contains(&text)), "a shader is not checked");
     }
-    for (source, entry_point) in [(gpu::COUNT_SHADER, "count"), (gpu::SCORE_SHADER, "score")] {
+    for (source, entry_point) in shaders {
         let module = naga::front::wgsl::parse_str(source).unwrap();
         let mut validator =
             naga::valid::Validator::new(naga::valid::ValidationFlags::all(), naga::valid::Capabilities::empty());

@@ -113,7 +113,7 @@ impl<K: Kernel> Sampler for Chains<'_, K> {
         let batch = |(_, counter, _): &mut (K::State, Counter, Stream)| {
             let counts = (0..)
                 .zip(&mut counter.inclusion)
-                .map(|(event, sum)| (event, (std::mem::take(sum) * PARTS).round() as u64));
+                .map(|(event, sum)| (event, (std::mem::take(sum) * PARTS).round() as i64));
             Batch { counts: counts.filter(|count| count.1 > 0).collect(), draws: std::mem::take(&mut counter.draws) }
         };
         self.chains.iter_mut().map(batch).collect()

@@ -12,48 +12,101 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 use smallvec::SmallVec;
 
+use std::ops::{Deref, DerefMut};
+
 /// A column with less than this share of its variance outside the model adds nothing to its rank.
 const COLLINEAR: f64 = 1e-10;
 
 /// In a row: y, then the columns, then the duals.
 const FIRST_COLUMN: usize = 1;
 
+const LANES: usize = 16;
+
+/// Rows are whole chunks, so that their short loops have no ends to tidy. Unused places hold 0.
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(128))]
+struct Chunk([f64; LANES]);
+
+#[derive(Default)]
+struct Row(Vec<Chunk>);
+
+impl Deref for Row {
+    type Target = [f64];
+
+    #[inline(always)]
+    fn deref(&self) -> &[f64] {
+        bytemuck::cast_slice(&self.0)
+    }
+}
+
+impl DerefMut for Row {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [f64] {
+        bytemuck::cast_slice_mut(&mut self.0)
+    }
+}
+
+impl Row {
+    #[inline(always)]
+    fn add_scaled(&mut self, factor: f64, other: &Self) {
+        for (sum, chunk) in self.0.iter_mut().zip(&other.0) {
+            *sum = Chunk(std::array::from_fn(|lane| sum.0[lane] + factor * chunk.0[lane]));
+        }
+    }
+
+    /// Adds every row, times its entry at `place` and `scale`.
+    #[inline(always)]
+    fn add_rows(&mut self, scale: f64, place: usize, rows: &[Self]) {
+        rows.iter().for_each(|row| self.add_scaled(scale * row[place], row));
+    }
+}
+
 pub struct Fit<'a> {
     problem: &'a Problem<'a>,
     level: Level,
     /// The first `members.len()` are in use.
-    rows: Vec<Vec<f64>>,
-    /// The columns in the model, in the order of their duals.
+    rows: Vec<Row>,
+    /// The columns in the model.
     members: Vec<usize>,
     /// For each place of a row: its square, and its product with y, less what the basis explains.
-    squares: Vec<f64>,
-    products: Vec<f64>,
-    /// Each column's place among `members`, if it is one.
-    places: Vec<Option<u32>>,
-    spare: Vec<f64>,
-}
-
-#[inline(always)]
-fn add_scaled(sum: &mut [f64], factor: f64, terms: &[f64]) {
-    sum.iter_mut().zip(terms).for_each(|(sum, term)| *sum += factor * term);
+    squares: Row,
+    products: Row,
+    /// The place of each column's dual, if it is a member.
+    duals: Vec<Option<u32>>,
+    /// The places that no dual has.
+    vacant: Vec<u32>,
+    spare: Row,
 }
 
 impl<'a> Fit<'a> {
     pub fn new(problem: &'a Problem) -> Self {
-        let (rows, members, squares, products, places, spare) = Default::default();
-        let mut fit = Self { problem, level: Level::new(), rows, members, squares, products, places, spare };
+        let (rows, members, squares, products, vacant, spare) = Default::default();
+        let duals = vec![None; problem.columns()];
+        let mut fit = Self { problem, level: Level::new(), rows, members, squares, products, duals, vacant, spare };
         fit.clear();
         fit
     }
 
     pub fn clear(&mut self) {
-        let problem = self.problem;
+        let (problem, used) = (self.problem, FIRST_COLUMN + self.duals.len());
+        self.members.drain(..).for_each(|column| self.duals[column] = None);
+        self.squares.0.clear();
+        self.products.0.clear();
+        self.resize(used.div_ceil(LANES));
+        self.vacant.splice(.., (used as u32..self.squares.len() as u32).rev());
         let diagonals =
             problem.groups.iter().zip(&problem.blocks).flat_map(|(group, block)| block.iter().step_by(group.len() + 1));
-        self.squares.splice(.., [&problem.yy].into_iter().chain(diagonals).copied());
-        self.products.splice(.., [&problem.yy].into_iter().chain(&problem.xy).copied());
-        self.places.splice(.., std::iter::repeat_n(None, problem.columns()));
-        self.members.clear();
+        self.squares
+            .iter_mut()
+            .zip([&problem.yy].into_iter().chain(diagonals))
+            .for_each(|(square, entry)| *square = *entry);
+        self.products[0] = problem.yy;
+        self.products[FIRST_COLUMN..used].copy_from_slice(&problem.xy);
+    }
+
+    fn resize(&mut self, chunks: usize) {
+        let rows = self.rows.iter_mut().chain([&mut self.squares, &mut self.products, &mut self.spare]);
+        rows.for_each(|row| row.0.resize(chunks, Chunk::default()));
     }
 
     /// The columns in the model.
@@ -63,7 +116,7 @@ impl<'a> Fit<'a> {
 
     #[inline]
     pub fn holds(&self, predictor: usize) -> bool {
-        self.places[self.problem.groups[predictor].start].is_some()
+        self.duals[self.problem.groups[predictor].start].is_some()
     }
 
     /// The residual sum of squares.
@@ -72,40 +125,37 @@ impl<'a> Fit<'a> {
         self.squares[0].max(0.0)
     }
 
+    /// That of a member's dual, or of any other column itself.
     #[inline]
-    fn dual(&self, member: usize) -> usize {
-        FIRST_COLUMN + self.places.len() + member
+    fn place(&self, column: usize) -> usize {
+        self.duals[column].map_or(FIRST_COLUMN + column, |place| place as usize)
     }
 
     /// Each member's column, least-squares coefficient and entry on the diagonal of (X′X)⁻¹.
     pub fn estimates(&self) -> impl Iterator<Item = (usize, f64, f64)> {
         self.members
             .iter()
-            .enumerate()
-            .map(|(member, &column)| (column, -self.products[self.dual(member)], -self.squares[self.dual(member)]))
+            .map(|&column| (column, -self.products[self.place(column)], -self.squares[self.place(column)]))
     }
 
     /// A normal vector over the members, with covariance (X′X)⁻¹.
-    pub fn noise(&self, rng: &mut Stream) -> Vec<f64> {
-        let mut noise = vec![0.0; self.members.len()];
-        self.rows[..self.members.len()]
-            .iter()
-            .for_each(|row| add_scaled(&mut noise, rng.sample(StandardNormal), &row[self.dual(0)..]));
-        noise
+    pub fn noise(&self, rng: &mut Stream) -> impl Iterator<Item = f64> + use<'_> {
+        let deviates: Vec<f64> = self.members.iter().map(|_| rng.sample(StandardNormal)).collect();
+        let places = self.members.iter().map(|&column| self.place(column));
+        places.map(move |place| self.rows.iter().zip(&deviates).map(|(row, deviate)| deviate * row[place]).sum())
     }
 
     /// What the predictor explains beyond the other members. `None` if its entry would leave the model short of full rank.
     #[inline]
     pub fn gain(&self, predictor: usize) -> Option<f64> {
         let (group, block) = (&self.problem.groups[predictor], &self.problem.blocks[predictor]);
-        let place =
-            |column: usize| self.places[column].map_or(FIRST_COLUMN + column, |member| self.dual(member as usize));
-        let (first, is_member) = (place(group.start), self.holds(predictor));
+        let (first, is_member) = (self.place(group.start), self.holds(predictor));
         if group.len() == 1 {
             let square = self.squares[first];
             return (is_member || square > COLLINEAR * block[0]).then(|| self.products[first].powi(2) / square.abs());
         }
-        let (size, places) = (group.len(), group.clone().map(place).collect::<SmallVec<[usize; 8]>>());
+        let (size, places) =
+            (group.len(), group.clone().map(|column| self.place(column)).collect::<SmallVec<[usize; 8]>>());
         let entry = |a: usize, b: usize| {
             let explained: f64 =
                 self.rows[..self.members.len()].iter().map(|row| row[places[a]] * row[places[b]]).sum();
@@ -149,56 +199,47 @@ impl<'a> Fit<'a> {
 
     #[inline(always)]
     fn add(&mut self, column: usize, gram_column: &[f64]) {
-        let (size, mut new) = (self.members.len(), std::mem::take(&mut self.spare));
-        new.clear();
-        new.push(self.problem.xy[column]);
-        new.extend_from_slice(gram_column);
-        new.resize(self.dual(size), 0.0);
-        new.push(1.0);
-        for row in &mut self.rows[..size] {
-            row.push(0.0);
-            add_scaled(&mut new, -row[FIRST_COLUMN + column], row);
+        if self.vacant.is_empty() {
+            self.vacant.extend((self.squares.len()..self.squares.len() + LANES).rev().map(|place| place as u32));
+            self.resize(self.squares.0.len() + 1);
         }
-        let scale = 1.0 / self.squares[FIRST_COLUMN + column].max(f64::MIN_POSITIVE).sqrt();
-        new.iter_mut().for_each(|entry| *entry *= scale);
-        self.squares.push(0.0);
-        self.products.push(0.0);
+        let (size, dual) = (self.members.len(), self.vacant.pop().expect("a chunk was added"));
+        let (mut new, scale) =
+            (std::mem::take(&mut self.spare), 1.0 / self.squares[FIRST_COLUMN + column].max(f64::MIN_POSITIVE).sqrt());
+        new.fill(0.0);
+        new[FIRST_COLUMN..].iter_mut().zip(gram_column).for_each(|(entry, product)| *entry = scale * product);
+        (new[0], new[dual as usize]) = (scale * self.problem.xy[column], scale);
+        new.add_rows(-scale, FIRST_COLUMN + column, &self.rows[..size]);
         self.account(&new, -1.0);
-        self.places[column] = Some(size as u32);
+        self.duals[column] = Some(dual);
         self.members.push(column);
-        self.rows.resize_with(self.rows.len().max(size + 1), Vec::new);
+        self.rows.resize_with(self.rows.len().max(size + 1), || Row(new.0.clone()));
         self.spare = std::mem::replace(&mut self.rows[size], new);
     }
 
     #[inline(always)]
     fn remove(&mut self, column: usize) {
-        let member = self.places[column].take().expect("the column is a member") as usize;
-        let (dual, mut dropped) = (self.dual(member), std::mem::take(&mut self.spare));
+        let (dual, mut dropped) = (self.place(column), std::mem::take(&mut self.spare));
         let rows = &mut self.rows[..self.members.len()];
         let length = rows.iter().map(|row| row[dual].powi(2)).sum::<f64>().sqrt();
         let scale = (1.0 / length).copysign(rows[rows.len() - 1][dual]);
-        dropped.clear();
-        dropped.resize(self.squares.len(), 0.0);
-        rows.iter().for_each(|row| add_scaled(&mut dropped, scale * row[dual], row));
+        dropped.fill(0.0);
+        dropped.add_rows(scale, dual, rows);
         let (last, others) = rows.split_last_mut().expect("there is a member");
         let reach = -scale / (1.0 + scale * last[dual]);
-        add_scaled(last, 1.0, &dropped);
-        for row in others {
-            let factor = reach * row[dual];
-            add_scaled(row, factor, last);
-            row.swap_remove(dual);
-        }
+        last.add_scaled(1.0, &dropped);
+        others.iter_mut().for_each(|row| row.add_scaled(reach * row[dual], last));
         self.account(&dropped, 1.0);
-        self.squares.swap_remove(dual);
-        self.products.swap_remove(dual);
-        self.members.swap_remove(member);
-        self.members.get(member).inspect(|&&moved| self.places[moved] = Some(member as u32));
-        self.spare = dropped;
+        (self.squares[dual], self.products[dual], self.spare) = (0.0, 0.0, dropped);
+        self.vacant.extend(self.duals[column].take());
+        self.members.swap_remove(self.members.iter().rposition(|&member| member == column).expect("it is a member"));
     }
 
     #[inline(always)]
-    fn account(&mut self, row: &[f64], sign: f64) {
-        self.squares.iter_mut().zip(row).for_each(|(square, entry)| *square += sign * entry * entry);
-        add_scaled(&mut self.products, sign * row[0], row);
+    fn account(&mut self, row: &Row, sign: f64) {
+        for (squares, chunk) in self.squares.0.iter_mut().zip(&row.0) {
+            *squares = Chunk(std::array::from_fn(|lane| squares.0[lane] + sign * chunk.0[lane] * chunk.0[lane]));
+        }
+        self.products.add_scaled(sign * row[0], row);
     }
 }

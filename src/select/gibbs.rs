@@ -1,4 +1,4 @@
-//! Gibbs steps on one predictor at a time, with the coefficients and the noise integrated out.
+//! Metropolised Gibbs steps on one predictor at a time, with the coefficients and the noise integrated out.
 
 use super::chains::{Counter, Kernel};
 use super::gprior::{GPrior, Model};
@@ -9,6 +9,9 @@ use rand::seq::IndexedRandom;
 
 /// A sweep fits its model anew, so that no rounding error outlasts it, and then makes this many scans.
 const SCANS: usize = 8;
+
+const OFFERED: f64 = 0.97;
+const MOST_LOG_ODDS: f64 = 600.0;
 
 /// A random start has at most this many predictors.
 const MOST_AT_START: usize = 40;
@@ -55,16 +58,19 @@ impl<'a> Kernel for GPrior<'a> {
         model.refit(self.problem, chosen);
         for scan in 0..SCANS {
             for &predictor in &self.problem.free {
-                let chance = 1.0 / (1.0 + (-self.log_odds(model, predictor)).exp());
+                let odds = self.log_odds(model, predictor).min(MOST_LOG_ODDS).exp();
                 // The conditional probability has the indicator's mean, and far less variance.
-                counter.inclusion[predictor] += chance;
-                let flips = (rng.random::<f64>() < chance) != model.fit.holds(predictor);
+                counter.inclusion[predictor] += odds / (1.0 + odds);
+                // Offering the flip changes the state more often than drawing afresh. The rare pause keeps even odds from cycling.
+                let uniform = rng.random::<f64>() / OFFERED;
+                let flips =
+                    uniform < 1.0 && if model.fit.holds(predictor) { uniform * odds < 1.0 } else { uniform < odds };
                 if flips {
                     model.flip(predictor);
                 }
                 counter.rates[0].record(flips);
             }
-            if scan % 2 == 0 {
+            if scan % 4 == 0 {
                 self.swap(model, weights, rng).inspect(|&moved| counter.rates[1].record(moved));
             }
             let Record { sums, draws } = counter.next_draw();

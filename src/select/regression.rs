@@ -13,6 +13,9 @@ const FORMAT_VERSION: u32 = 1;
 /// They give only the smaller part of a predictive variance.
 const STORED_DRAWS: usize = 500;
 
+/// Of the fitted noise, at least this share is put down to the response and not to imputation.
+const LEAST_NOISE: f64 = 0.25;
+
 const ROWS_PER_TASK: usize = 256;
 
 /// In units of the response for one of the term. It is 0 in the models that lack the term.
@@ -40,20 +43,27 @@ pub struct Regression {
     pub encoding: Encoding,
 }
 
+fn imputation_variance(moments: &[[f64; 2]], design: &Design) -> Vec<f64> {
+    design.imputation_variance(moments.iter().map(|[_, square]| *square))
+}
+
 impl Regression {
     pub fn new(
         encoding: Encoding,
         (response, response_mean, response_sd): (String, f64, f64),
-        rows: usize,
+        design: &Design,
         found: &Selection,
     ) -> Self {
+        // The fit took the imputed values' errors for noise. A new row brings its own.
+        let of_gaps = imputation_variance(&found.sums.moments, design);
+        let (rows, fitted) = (of_gaps.len(), found.sums.noise_variance);
         Self {
             format_version: FORMAT_VERSION,
             response,
             response_mean,
             response_sd,
             rows,
-            noise_variance: found.sums.noise_variance,
+            noise_variance: (fitted - of_gaps.iter().sum::<f64>() / rows as f64).max(LEAST_NOISE * fitted),
             moments: found.sums.moments.clone(),
             draws: spread(found.draws.iter().collect(), STORED_DRAWS).map(|draw| draw.coefficients.clone()).collect(),
             encoding,
@@ -101,7 +111,7 @@ impl Regression {
         let reach = StudentsT::new(0.0, ((freedom - 2.0) / freedom).sqrt(), freedom)
             .expect("there are four rows")
             .inverse_cdf(INTERVAL[1]);
-        let of_gaps = design.imputation_variance(&self.moments.iter().map(|[_, square]| *square).collect::<Vec<_>>());
+        let of_gaps = imputation_variance(&self.moments, design);
         let of_rows = |(task, of_gaps): (usize, &[f64])| {
             let add = |sums: &mut [f64], term: usize, factor: f64| {
                 sums.iter_mut()

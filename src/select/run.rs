@@ -131,7 +131,7 @@ fn sample<K: Kernel>(
     let inclusion = |predictor: usize| {
         let estimate = estimates.get(predictor as u64);
         estimate.map_or(Inclusion::default(), |found| Inclusion {
-            probability: found.probability,
+            probability: found.mean,
             error: found.error,
             range: found.range,
         })

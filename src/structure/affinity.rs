@@ -79,7 +79,7 @@ impl Affinity {
                 *variance = variance.max(estimate.error.powi(2) * epoch.draws as f64);
             }
             if matches!(feature, Feature::Adjacency(..)) {
-                adjacencies.push((a, b, estimate.probability.sqrt()));
+                adjacencies.push((a, b, estimate.mean.sqrt()));
             }
         }
         let seeds = (0..)

@@ -38,7 +38,7 @@ impl From<Event> for Feature {
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Tally {
     draws: u64,
-    arcs: Map<[Var; 2], u64>,
+    arcs: Map<[Var; 2], i64>,
 }
 
 impl Tally {
@@ -48,10 +48,10 @@ impl Tally {
     }
 
     pub fn take_batch(&mut self) -> Batch {
-        let both = |([from, to], count): ([Var; 2], u64)| {
+        let both = |([from, to], count): ([Var; 2], i64)| {
             [Feature::Arc(from, to), Feature::Adjacency(from, to)].map(|feature| (feature.into(), count))
         };
-        let mut counts: Vec<(Event, u64)> = self.arcs.drain().flat_map(both).collect();
+        let mut counts: Vec<(Event, i64)> = self.arcs.drain().flat_map(both).collect();
         counts.sort_unstable();
         counts.dedup_by(|later, kept| {
             let same = later.0 == kept.0;

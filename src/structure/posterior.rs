@@ -110,9 +110,9 @@ impl Posterior {
 }
 
 pub fn edges(estimates: &Estimates) -> Vec<Edge> {
-    let edge = |&mcmc::Estimate { event, probability, error, range }| {
+    let edge = |&mcmc::Estimate { event, mean: probability, error, range, .. }| {
         let Feature::Arc(from, to) = event.into() else { return None };
-        let adjacency = estimates.probability(Feature::Adjacency(from, to).into());
+        let adjacency = estimates.mean(Feature::Adjacency(from, to).into());
         Some(Edge { from, to, probability, error, adjacency, compelled: 0.0, range })
     };
     estimates.iter().filter_map(edge).collect()

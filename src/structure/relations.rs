@@ -54,12 +54,12 @@ impl Relations {
         );
         let (mut blankets, mut compelled) = (Vec::new(), Vec::new());
         for estimate in local.iter() {
-            let relation = |from, to| Relation { from, to, probability: estimate.probability, error: estimate.error };
+            let relation = |from, to| Relation { from, to, probability: estimate.mean, error: estimate.error };
             match estimate.event.into() {
                 Feature::Blanket(a, b) => blankets.extend([relation(a, b), relation(b, a)]),
                 // As a share of the arc's own probability, which it then never exceeds.
                 Feature::Compelled(from, to) => {
-                    let share = estimate.probability / local.probability(Feature::Arc(from, to).into());
+                    let share = estimate.mean / local.mean(Feature::Arc(from, to).into());
                     compelled.push(Relation { probability: share * arc(from, to), ..relation(from, to) });
                 }
                 Feature::Arc(..) | Feature::Adjacency(..) => {}
@@ -98,7 +98,7 @@ fn ancestors_of(to: Var, variables: usize, sample: &Sample) -> Vec<Relation> {
     let relation = |estimate: &crate::mcmc::Estimate| Relation {
         from: estimate.event as Var,
         to,
-        probability: estimate.probability,
+        probability: estimate.mean,
         error: estimate.error,
     };
     Estimates::new(&History { populations }).iter().map(relation).collect()
@@ -106,7 +106,7 @@ fn ancestors_of(to: Var, variables: usize, sample: &Sample) -> Vec<Relation> {
 
 fn local_features(target: &Target, sample: &Sample) -> Estimates {
     let count = |graphs: &[PackedDag]| {
-        let (mut dag, mut counts) = (Dag::empty(target.variables()), hashbrown::HashMap::<Event, u64>::new());
+        let (mut dag, mut counts) = (Dag::empty(target.variables()), hashbrown::HashMap::<Event, i64>::new());
         let mut spouses = Vec::new();
         for packed in graphs {
             packed.unpack_into(&mut dag);

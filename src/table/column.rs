@@ -131,7 +131,7 @@ impl Column {
         };
         if let Some(word) = stray.filter(|_| numbers.is_empty() && declared.is_some()) {
             refuse!(
-                "column {name:?} must hold numbers here, but holds text, such as {:?} on line {}. Name a column of numbers, or code its levels as numbers",
+                "column {name:?} must hold numbers here, but holds text, such as {:?} on line {}. Name a column of numbers; to predict classes, use `classify`",
                 word.text,
                 word.first_line
             );

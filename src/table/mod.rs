@@ -24,7 +24,7 @@ pub use cases::{Cases, Values, read_cases};
 pub use column::{ColumnReport, Kind};
 pub use continuous::{Transform, mean_and_sd, standardise};
 pub use encoded::{Cells, Code, Guesses, Table, Variable};
-pub use gaps::{GapSpellings, Missing};
+pub use gaps::{GapSpellings, Missing, retain};
 pub use names::{Names, suggestion};
 pub use numbers::{is_number, number};
 pub use raw::GAP;

@@ -225,3 +225,19 @@ pub fn measure(name: &str, job: &str, table: &Path, flags: &str) -> Run {
     print!("| {name} | {:.1} s | {megabytes:.0} MB | {verdict} | ", run.seconds);
     run
 }
+
+/// `row` gets the row's number and a source of standard normal numbers.
+pub fn normal_table(
+    header: &str,
+    rows: usize,
+    seed: u64,
+    mut row: impl FnMut(usize, &mut dyn FnMut() -> f64) -> String,
+) -> String {
+    use itertools::Itertools;
+    use rand::RngExt;
+    let mut rng = hsmhs_gpu::mcmc::stream(seed, 0);
+    format!(
+        "{header}\n{}\n",
+        (0..rows).map(|index| row(index, &mut || rng.sample(rand_distr::StandardNormal))).join("\n")
+    )
+}

@@ -65,3 +65,17 @@ def odd(tmp_path_factory):
     table = write_table(folder / "<b>odd.csv", ODD_NAMES, [list(row()) for _ in range(1500)])
     call("run", table, "--seed", 1, "--out", folder / "out")
     return folder / "out"
+
+
+@pytest.fixture(scope="session")
+def measured(tmp_path_factory):
+    """Two factors and three numbers that depend on each other."""
+    rng = random.Random(1)
+
+    def row():
+        x = rng.gauss(0, 1)
+        level = min(2, max(0, round(1 + x + rng.gauss(0, 0.7))))
+        return [x, rng.gauss(0, 1), ODD_LEVELS[level], x + rng.gauss(0, 0.3) > 0, x + level + rng.gauss(0, 1)]
+
+    header = ["x", "noise", ODD_NAMES[4], "=1+1", "y"]
+    return write_table(tmp_path_factory.mktemp("measured") / "t.csv", header, [row() for _ in range(120)])

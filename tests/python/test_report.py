@@ -116,3 +116,20 @@ def test_two_unlinked_columns_draw_too(open_report, tmp_path, sampler):
     call("run", table, "--sampler", sampler, "--out", tmp_path / "out")
     page = open_report(tmp_path / "out")
     assert (page.locator(".node").count(), page.locator(".link").count()) == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("words", "figures"),
+    [
+        (["select", "--response", "y"], 6),
+        (["select", "--response", "y", "--sampler", "exact"], 4),
+        (["classify", "--class", "=1+1"], 4),
+        (["classify", "--class", ODD_NAMES[4]], 4),
+    ],
+)
+def test_the_other_reports_draw_and_keep_names_as_text(open_report, measured, tmp_path, words, figures):
+    call(words[0], measured, *words[1:], "--seed", 1, "--out", tmp_path)
+    page = open_report(tmp_path)
+    assert len(list(saved_figures(page))) == figures
+    assert ODD_NAMES[4] in page.inner_text("main") and page.locator("script").count() == 2
+    assert words[0] == "select" or "ROC, by leave-one-out" in page.inner_text("#assessment")

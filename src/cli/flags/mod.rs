@@ -30,6 +30,8 @@ pub enum Command {
     Run(Run),
     /// Find which predictors matter for one response, in a linear model
     Select(select::Select),
+    /// Fit a Bayesian logistic or softmax classifier
+    Classify(Classify),
     /// Ask the sampled networks what to expect, given what was seen or set
     Query(Query),
     /// Print predictions for new rows, as CSV
@@ -70,7 +72,7 @@ pub struct Job {
     /// One seed gives one answer, on any backend and any number of threads [default: random]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
-    /// Stop when every probability is within this of the truth, all together, 19 runs in 20
+    /// Stop when every probability is within this of the truth, all together, 19 runs in 20; for classify, every mean within 5E standard deviations
     #[arg(long, value_name = "E", default_value_t = StopRule::DEFAULT_PRECISION, value_parser = between(1e-6, 0.5))]
     pub precision: f64,
     /// Stop after this long, with exit status 3 [default: 600, or none with --iterations]
@@ -104,6 +106,25 @@ pub struct Query {
     /// Values that are set by hand; for a continuous run, a name alone asks for its total effect
     #[arg(long = "do", value_name = "B=b", num_args = 1..)]
     pub set: Vec<String>,
+}
+
+#[derive(Args)]
+#[command(
+    allow_negative_numbers = true,
+    after_help = "Example:\n  hsmhs-gpu classify train.csv --class outcome --test test.csv"
+)]
+pub struct Classify {
+    #[command(flatten)]
+    pub job: Job,
+    /// The column of classes; of two, the last in sorted order is the positive one
+    #[arg(long, value_name = "COLUMN", allow_hyphen_values = true)]
+    pub class: String,
+    /// Held-out rows to assess the classifier on [default: leave-one-out]
+    #[arg(long, value_name = "FILE")]
+    pub test: Option<PathBuf>,
+    /// Chains in each population; all but one are heated
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = count(1, 256), help_heading = "Sampler")]
+    pub population: usize,
 }
 
 #[derive(Args)]

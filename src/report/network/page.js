@@ -74,5 +74,5 @@ section("edges", "Edges",
 
 section("heat-map", "Heat map", heatMap(names, arcs, links));
 
-chainSection("Log posterior, up to a constant", arcs, "arc", [...Object.entries(diagnostics.moves), ["heat swap", diagnostics.swaps]]);
+chainSection("Log posterior, up to a constant", [...Object.entries(diagnostics.moves), ["heat swap", diagnostics.swaps]], arcs, "arc");
 readingSection();

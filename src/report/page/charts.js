@@ -98,13 +98,13 @@ function agreementFigure(estimates, noun) {
   return figure("agreement", `Each mark is one ${noun}. Short marks mean that the populations agree; red ones span more than 0.1.`, picture);
 }
 
-// `estimates` are for the figure of agreement. An exact answer has no chains, and no such section.
-function chainSection(score, estimates, noun, rates) {
+// `estimates` are for the figure of agreement, if they are probabilities. An exact answer has no such section.
+function chainSection(score, rates, estimates, noun) {
   const { traces, diagnostics } = content;
   if (traces.length === 0) return;
   section("chains", "How the chains behaved", columns(420,
     titled("Score", traceFigure(traces, diagnostics.burn_in_sweeps, score)),
-    titled("Agreement between populations", agreementFigure(estimates, noun)),
+    estimates && titled("Agreement between populations", agreementFigure(estimates, noun)),
     titled("Precision", chainFigures(diagnostics)),
     titled("Acceptance and swap rates", rateTable(rates))));
 }

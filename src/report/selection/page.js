@@ -68,5 +68,5 @@ section("models", "Models",
     { title: "Probability", value: ([probability]) => probability, show: fixed(3) },
   ], content.models.slice(0, 8)));
 
-chainSection("Score", predictors, "predictor", content.rates);
+chainSection("Score", content.rates, predictors, "predictor");
 readingSection();

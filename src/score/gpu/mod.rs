@@ -6,7 +6,7 @@ mod plan;
 use super::terms::Terms;
 use super::{Fan, MAX_CELLS, Score, Scorer, Statistic, Usage, set_count};
 use crate::error::{Error, Result};
-use crate::gpu::{Gpu, GrowingBuffer, Readback};
+use crate::gpu::{BINDING_WORDS, Gpu, GrowingBuffer, MOST_WORKGROUPS, Readback};
 use crate::table::{Cells, Table};
 use packed::Packed;
 use plan::{Job, Plan, Shape};
@@ -17,10 +17,6 @@ pub(super) const COUNT_SHADER: &str =
     concat!(include_str!("../../../shaders/common.wgsl"), include_str!("../../../shaders/count.wgsl"));
 pub(super) const SCORE_SHADER: &str =
     concat!(include_str!("../../../shaders/common.wgsl"), include_str!("../../../shaders/score.wgsl"));
-
-/// wgpu's default limits: 128 MiB a binding, and 65,535 workgroups a dimension.
-const BINDING_WORDS: usize = 1 << 25;
-const MOST_WORKGROUPS: usize = 65_535;
 
 /// Rows × sets in one dispatch, far below the two seconds after which Windows resets a GPU.
 const MOST_WORK: usize = 1 << 30;

@@ -141,9 +141,9 @@ pub fn worst_deviation(
         chains.estimates.unwrap()
     });
     let deviation = |(event, exact): (u64, f64)| {
-        assert!(exact > 0.0 || estimates.probability(event) == 0.0, "an impossible arc was drawn");
+        assert!(exact > 0.0 || estimates.mean(event) == 0.0, "an impossible arc was drawn");
         let error = estimates.iter().find(|estimate| estimate.event == event).map_or(0.0, |estimate| estimate.error);
-        in_errors(estimates.probability(event), error, estimates.draws, exact)
+        in_errors(estimates.mean(event), error, estimates.draws, exact)
     };
     exact_posterior(table, model).into_iter().map(deviation).fold(0.0, f64::max)
 }

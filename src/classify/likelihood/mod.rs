@@ -1,0 +1,100 @@
+//! The log likelihood and its gradient, for many chains at once, on the CPU or the GPU.
+
+mod cpu;
+mod gpu;
+
+pub use cpu::CpuLikelihood;
+pub use gpu::{GpuLikelihood, SHADER};
+
+use crate::error::Result;
+use crate::table::Code;
+use nalgebra::{DMatrix, DVector};
+use rayon::prelude::*;
+
+/// Sums are taken over blocks of this many rows, whatever the threads and shards.
+pub const BLOCK_ROWS: usize = 256;
+
+/// A set of coefficients, class by class with the intercept first, and what it gives.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+pub struct Point {
+    pub coefficients: DVector<f64>,
+    pub log_likelihood: f64,
+    pub gradient: DVector<f64>,
+}
+
+/// All that stands between the sampler and the hardware.
+pub trait Likelihood {
+    /// Fills in each point from its coefficients.
+    fn evaluate(&mut self, points: &mut [&mut Point]) -> Result<()>;
+}
+
+/// The design and the classes. A block holds a column of ones, each column of the design, and then
+/// each row's class. Where the last block has no row, the class is −1 and all else is 0.
+pub struct Rows {
+    values: Vec<f32>,
+    pub count: usize,
+    /// With the intercept's.
+    pub columns: usize,
+    pub classes: usize,
+}
+
+impl Point {
+    pub fn at(coefficients: DVector<f64>) -> Self {
+        Self { gradient: coefficients.clone(), log_likelihood: 0.0, coefficients }
+    }
+}
+
+/// The sets of coefficients. With two classes, the first has none and the score 0.
+pub fn outputs(classes: usize) -> usize {
+    if classes == 2 { 1 } else { classes }
+}
+
+/// Each class's probability, from each output's score.
+pub fn probabilities(scores: impl ExactSizeIterator<Item = f64>, out: &mut [f64]) {
+    out[0] = 0.0;
+    let unscored = out.len() - scores.len();
+    out[unscored..].iter_mut().zip(scores).for_each(|(out, score)| *out = score);
+    let top = out.iter().copied().fold(f64::MIN, f64::max);
+    out.iter_mut().for_each(|score| *score = (*score - top).exp());
+    crate::mcmc::normalise(out);
+}
+
+impl Rows {
+    pub fn new(design: &[Vec<f64>], labels: &[Code], classes: usize) -> Self {
+        let (count, columns) = (labels.len(), design.len() + 1);
+        let mut values = vec![0.0; count.next_multiple_of(BLOCK_ROWS) * (columns + 1)];
+        values.par_chunks_mut(BLOCK_ROWS * (columns + 1)).enumerate().for_each(|(block, values)| {
+            let (first, (values, _)) = (block * BLOCK_ROWS, values.as_chunks_mut::<BLOCK_ROWS>());
+            values[0][..BLOCK_ROWS.min(count - first)].fill(1.0);
+            for (values, column) in values[1..].iter_mut().zip(design) {
+                values.iter_mut().zip(&column[first..]).for_each(|(value, &real)| *value = real as f32);
+            }
+            values[columns] = std::array::from_fn(|row| labels.get(first + row).map_or(-1.0, |&label| label.into()));
+        });
+        Self { values, count, columns, classes }
+    }
+
+    /// The number of coefficients.
+    pub fn size(&self) -> usize {
+        outputs(self.classes) * self.columns
+    }
+
+    fn block_len(&self) -> usize {
+        BLOCK_ROWS * (self.columns + 1)
+    }
+
+    pub fn blocks(&self) -> usize {
+        self.values.len() / self.block_len()
+    }
+
+    fn block(&self, index: usize) -> &[[f32; BLOCK_ROWS]] {
+        self.values[index * self.block_len()..][..self.block_len()].as_chunks().0
+    }
+
+    /// A block's rows, with the column of ones, and their classes.
+    pub fn matrix(&self, index: usize) -> (DMatrix<f64>, Vec<usize>) {
+        let (block, rows) = (self.block(index), BLOCK_ROWS.min(self.count - index * BLOCK_ROWS));
+        let labels = block[self.columns][..rows].iter().map(|&label| label as usize).collect();
+        (DMatrix::from_fn(rows, self.columns, |row, column| block[column][row].into()), labels)
+    }
+}

@@ -1,0 +1,146 @@
+//! `classify`: from a table to a classifier.
+
+use super::job::{Job, file_name};
+use super::notices::{self, list, printable, rough};
+use super::progress::Bar;
+use super::{flags, notice};
+use crate::classify::likelihood::{CpuLikelihood, GpuLikelihood, Likelihood, Rows};
+use crate::classify::{self, Classifier, Coefficient, Settings};
+use crate::design::Encoding;
+use crate::error::{Result, refuse};
+use crate::mcmc::Driver;
+use crate::report::Verdict;
+use crate::report::classification::{NAMES, Results};
+use crate::score::{Backend, Hardware};
+use crate::table::{ColumnReport, GAP, GapSpellings, Kind, Outcome, read_cases};
+use itertools::Itertools;
+use serde_json::json;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+/// Below this many multiplications in one gradient, a dispatch costs more than it could save.
+const LEAST_GPU_WORK: usize = 20_000_000;
+
+const RARE_ROWS: usize = 10;
+const MOST_SHOWN: usize = 12;
+
+pub fn classify(flags: &flags::Classify) -> Result<ExitCode> {
+    Job::start("classify", &flags.job, &NAMES, flags.test.as_deref())?.run(|job| work(job, flags))
+}
+
+fn work(job: &mut Job, flags: &flags::Classify) -> Result<(Verdict, Vec<u8>)> {
+    let (shards, outcome) =
+        (flags.job.hardware.shards, Outcome { flag: "--class", name: &flags.class, kind: Kind::Categorical });
+    let hardware = Hardware::find(flags.job.hardware.backend, shards)?;
+    let ((class, labels), encoding, design) = job.read_design(&flags.job, &outcome)?;
+    classify::check_size(encoding.terms.len(), class.levels)?;
+    describe_classes(&class, &labels.codes);
+    let (fingerprint, rows) = (
+        design.fingerprint(bytemuck::cast_slice(&labels.codes)),
+        Rows::new(&design.columns, &labels.codes, class.levels),
+    );
+    drop(design);
+    let gaps = GapSpellings::new(flags.job.reading.na.as_deref());
+    let held_out = flags.test.as_deref().map(|path| read_held_out(path, &encoding, &class, &gaps)).transpose()?;
+
+    // The two backends round differently, so a run keeps to one.
+    let (mut likelihood, backend): (Box<dyn Likelihood>, _) =
+        match hardware.device(rows.count * rows.size() >= LEAST_GPU_WORK) {
+            Some(gpu) => (Box::new(GpuLikelihood::new(gpu, &rows, shards)?), Backend::Gpu),
+            None => (Box::new(CpuLikelihood::new(&rows, shards)), Backend::Cpu),
+        };
+    let settings = Settings { seed: job.summary.seed, population: flags.population, replicates: flags.job.replicates };
+    job.summary.backend = backend;
+    job.summary.add_settings(json!({
+        "class": class.name,
+        "population": settings.population,
+        "replicates": settings.replicates,
+        "test": flags.test.as_deref().map(file_name),
+    }));
+    let (rule, clock) = (flags.job.rule(), job.clock.clone());
+    let checkpoint = job.begin(&[("the table", fingerprint)], &[("the backend", json!(backend).to_string())])?;
+    let bar = Bar::new(rule);
+    let driver = Driver {
+        course: Default::default(),
+        rule,
+        clock: &clock,
+        progress: &|progress| bar.show(progress),
+        checkpoint,
+    };
+    let fit = classify::fit(&rows, &mut *likelihood, &settings, driver)?;
+    drop(bar);
+    let fit = match fit {
+        Ok(fit) => fit,
+        Err(stop) => return Ok(job.unsampled(stop)),
+    };
+    job.note_end(fit.stop, fit.converged, [fit.began_at, clock.seconds()]);
+
+    let classifier = Classifier::new(encoding, class, &fit);
+    let assess =
+        || held_out.as_ref().map_or_else(|| classifier.assess_left_out(&rows), |rows| classifier.assess_held_out(rows));
+    let (coefficients, assessment) = rayon::join(|| classifier.coefficients(&fit), assess);
+    let results = Results { fit: &fit, classifier: &classifier, coefficients, assessment };
+    let mixing = || results.coefficients.iter().map(|coefficient| coefficient.mixing);
+    job.summary.add_results(json!({
+        "assessment": results.assessment,
+        "diagnostics": fit.diagnostics,
+        "largest_r_hat": mixing().map(|mixing| mixing.r_hat).fold(0.0, f64::max),
+        "least_bulk_ess": mixing().map(|mixing| mixing.bulk_size).fold(f64::MAX, f64::min),
+        "least_tail_ess": mixing().map(|mixing| mixing.tail_size).fold(f64::MAX, f64::min),
+        "step": fit.step,
+        "heats": fit.heats,
+    }));
+    let claim = format!(
+        "every coefficient's mean is within {} posterior standard deviations of its true value",
+        rough(5.0 * rule.precision)
+    );
+    let verdict = Verdict::new(fit.converged, fit.stop, &fit.diagnostics, rule.precision, &claim);
+    job.summary.files = job.folder.stage(results.files(&job.summary, &verdict))?;
+    let mut details = Vec::new();
+    write_clearest(&mut details, &results).expect("memory takes any write");
+    Ok((verdict, details))
+}
+
+fn describe_classes(class: &ColumnReport, labels: &[crate::table::Code]) {
+    let counts = labels.iter().counts();
+    let classes = || class.level_names.iter().zip(0..).map(|(name, code)| (name, counts[&code]));
+    notice(format_args!("Classes: {}.", list(classes().map(|(name, count)| format!("{name} ({count})")))));
+    let rare = list(classes().filter(|&(_, count)| count < RARE_ROWS).map(|(name, _)| name));
+    if !rare.is_empty() {
+        notice(format_args!("With under {RARE_ROWS} rows, the prior shapes much of what is said of: {rare}."));
+    }
+}
+
+fn read_held_out(path: &Path, encoding: &Encoding, class: &ColumnReport, gaps: &GapSpellings) -> Result<Rows> {
+    let mut cases =
+        read_cases(path, &[&encoding.predictors[..], std::slice::from_ref(class)].concat(), None, gaps, None)?;
+    let mut labels = cases.columns.pop().expect("the class was asked for").codes;
+    let is_kept = labels.iter().map(|&label| label != GAP).collect_vec();
+    if !is_kept.contains(&true) {
+        refuse!(
+            "{} has no row with a known {:?}. Give --test a table with the same columns as the first",
+            path.display(),
+            class.name
+        );
+    }
+    notices::describe_cases(path, &cases);
+    let mut design = encoding.apply(cases.columns, cases.rows);
+    design.columns.iter_mut().for_each(|column| crate::table::retain(column, &is_kept));
+    crate::table::retain(&mut labels, &is_kept);
+    Ok(Rows::new(&design.columns, &labels, class.levels))
+}
+
+fn write_clearest(out: &mut dyn Write, results: &Results) -> io::Result<()> {
+    writeln!(out, "\n{}", results.assessment.sentences().join("\n"))?;
+    let clarity = |own: &Coefficient| (own.standardised[0] / own.standardised[1]).abs();
+    let slopes = results.coefficients.chunks(results.classifier.encoding.terms.len() + 1).flat_map(|own| &own[1..]);
+    let shown = slopes.k_largest_by(MOST_SHOWN, |a, b| clarity(a).total_cmp(&clarity(b)));
+    let shown = shown.map(|own| (printable(&format!("{} ({})", own.term, own.class)), own.standardised)).collect_vec();
+    let width = notices::width(shown.iter().map(|(name, _)| name));
+    writeln!(out, "  {:width$}  log odds for one sd, with its 95% interval", "")?;
+    shown.iter().try_for_each(|(name, [mean, _, low, high])| {
+        writeln!(out, "  {name:width$}  {mean:6.2}  {low:6.2} to {high:5.2}")
+    })?;
+    writeln!(out)
+}
