@@ -2,7 +2,7 @@
 //!
 //! Rscript must be on the path, with both packages, and HSMHS_DATA names the reference data. The
 //! peers have no stop rule, so each gets the shortest of a ladder of lengths that brings every
-//! inclusion probability within 0.01 of the reference. Only their sampling is timed, not R's start.
+//! inclusion probability within 0.01 of the reference. Only that run's sampling is timed, not R's start.
 
 #[path = "../tests/common/mod.rs"]
 mod common;
@@ -14,64 +14,71 @@ use rand_distr::StandardNormal;
 use std::fmt::Write;
 use std::process::Command;
 
-const SEEDS: std::ops::RangeInclusive<u64> = 1..=5;
+const SEEDS: std::ops::RangeInclusive<u64> = 1..=3;
 const TOLERANCE: f64 = 0.01;
 
-/// A peer that needs more than this for one run is given up on.
-const PATIENCE: f64 = 60.0;
+/// A peer is given up on once a run of this many seconds has fallen short, and gets that run's time.
+const PATIENCE: f64 = 10.0;
 
 /// Each sets `found` to the inclusion probabilities after `size` steps, under the uniform prior and g = n.
 const PEERS: [(&str, f64, &str); 2] = [
     (
         "BAS",
-        2e5,
+        1.5e5,
         "fit <- bas.lm(y ~ ., data, prior = 'g-prior', alpha = n, modelprior = uniform(), method = 'MCMC',
              MCMC.iterations = size, n.models = size, burnin.iterations = 1000, renormalize = FALSE)
          found <- fit$probne0.MCMC[-1]",
     ),
     (
         "BoomSpikeSlab",
-        1e4,
-        "x <- cbind(1, scale(as.matrix(data[names(data) != 'y']))); y <- as.vector(scale(data$y))
-         prior <- SpikeSlabPrior(x, y, prior.inclusion.probabilities = c(1, rep(0.5, ncol(x) - 1)), prior.df = 1e-6,
-             prior.information.weight = 1, diagonal.shrinkage = 0, optional.coefficient.estimate = rep(0, ncol(x)))
+        5e3,
+        // Taking the mean out of the rows does what a flat intercept does. With two degrees of
+        // freedom and no prior noise, its answers on uscrime are the exact ones.
+        "turned <- crossprod(qr.Q(qr(rep(1, n)), complete = TRUE)[, -1], scale(as.matrix(data)))
+         x <- turned[, -ncol(turned)]; y <- turned[, ncol(turned)]
+         prior <- SpikeSlabPrior(x, y, prior.inclusion.probabilities = rep(0.5, ncol(x)), prior.df = 2, expected.r2 = 1 - 1e-9,
+             prior.information.weight = (n - 1) / n, diagonal.shrinkage = 0, optional.coefficient.estimate = rep(0, ncol(x)))
          fit <- lm.spike(y ~ x - 1, niter = size, prior = prior, ping = 0)
-         found <- colMeans(fit$beta[-(1:100), -1] != 0)",
+         found <- colMeans(fit$beta[-(1:100), ] != 0)",
     ),
 ];
 
-fn peer_seconds(package: &str, first_size: f64, sampling: &str, seed: u64) -> f64 {
+/// The seconds, and the largest error then.
+fn peer_run(package: &str, first_size: f64, sampling: &str, seed: u64) -> (f64, f64) {
     let script = format!(
         "suppressMessages(library({package})); files <- commandArgs(TRUE)
          data <- read.csv(files[1]); n <- nrow(data); truth <- read.csv(files[2])$uniform; size <- {first_size}
          repeat {{
            set.seed({seed}); seconds <- system.time({{ {sampling} }})[['elapsed']]
-           if (max(abs(found - truth)) <= {TOLERANCE}) break
-           if (seconds > {PATIENCE} / 1.5) {{ seconds <- Inf; break }}
-           size <- round(size * 1.5)
+           error <- max(abs(found - truth))
+           if (error <= {TOLERANCE} || seconds > {PATIENCE}) break
+           size <- size * 2
          }}
-         cat(seconds)"
+         cat(seconds, error)"
     );
     let files = ["csv", "inclusion.csv"].map(|ending| reference_data(&format!("regression/growth.{ending}")));
     let script = file_with(script);
     let output = Command::new("Rscript").arg(&script).args(files).output().unwrap();
-    text(&output.stdout).parse().unwrap_or_else(|_| panic!("{}", text(&output.stderr)))
+    let figures = text(&output.stdout).split(' ').map_while(|figure| figure.parse().ok()).collect_tuple();
+    figures.unwrap_or_else(|| panic!("{}", text(&output.stderr)))
 }
 
 fn beside_peers() {
-    println!("| Program | Time | Ratio | Largest error |\n|---|--:|--:|--:|");
+    println!("| Program | Time | Ratio | Errors |\n|---|--:|--:|--:|");
     let [ours, _] = ["", "--threads 1"].map(|threads| {
         let runs = SEEDS.map(|seed| {
             selection_error("growth", 1, &format!("--prior uniform --precision {TOLERANCE} --seed {seed} {threads}"))
         });
         let (errors, seconds): (Vec<f64>, Vec<f64>) = runs.unzip();
         let seconds = median(seconds);
-        println!("| hsmhs-gpu {threads} | {seconds:.3} s | | {:.4} |", errors.into_iter().fold(0.0, f64::max));
+        println!("| hsmhs-gpu {threads} | {seconds:.3} s | | {:.3} |", errors.iter().format(", "));
         seconds
     });
-    for (package, first_size, sampling) in PEERS.into_iter().filter(|peer| is_chosen(peer.0)) {
-        let seconds = median(SEEDS.map(|seed| peer_seconds(package, first_size, sampling, seed)).collect());
-        println!("| {package} | {seconds:.2} s | {:.0} | |", seconds / ours);
+    for (package, first_size, sampling) in PEERS {
+        let (seconds, errors): (Vec<f64>, Vec<f64>) =
+            SEEDS.map(|seed| peer_run(package, first_size, sampling, seed)).unzip();
+        let seconds = median(seconds);
+        println!("| {package} | {seconds:.2} s | {:.0} | {:.3} |", seconds / ours, errors.iter().format(", "));
     }
 }
 

@@ -93,6 +93,8 @@ fn measurements_keep_their_bins_and_their_units() {
             assert!(low < truth && truth < high && high - low < 150.0, "{predicted}");
         }
     }
+    fs::write(path.join("grouped.csv"), "dose,other\n\"1,050\",0.5\n").unwrap();
+    assert_refused(path, "predict none grouped.csv --target yield", "decimals or thousands");
     let effect = printed(path, "query none --target yield --do dose");
     // Its standard error is 40 / 100 / √2000.
     assert!(["low", "high"].iter().all(|end| (figures(&effect, end)[0] - 3.0).abs() < 0.05), "{effect}");

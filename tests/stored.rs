@@ -11,7 +11,9 @@ fn version_1() -> (tempfile::TempDir, String) {
     while let Some((from, to)) = pending.pop() {
         if from.is_dir() {
             fs::create_dir_all(&to).unwrap();
-            pending.extend(fs::read_dir(from).unwrap().map(Result::unwrap).map(|entry| (entry.path(), to.join(entry.file_name()))));
+            pending.extend(
+                fs::read_dir(from).unwrap().map(Result::unwrap).map(|entry| (entry.path(), to.join(entry.file_name()))),
+            );
         } else {
             fs::copy(from, to).unwrap();
         }
@@ -24,14 +26,19 @@ fn every_kind_of_checkpoint_resumes_to_convergence() {
     let (folder, commands) = version_1();
     for (name, command) in commands.lines().map(|line| line.split_once(' ').unwrap()) {
         let output = call(folder.path(), &format!("{command} --out {name} --resume"));
-        assert!(text(&output.stderr).starts_with("Resuming") && text(&output.stdout).starts_with("Converged"), "{name}: {output:?}");
+        assert!(
+            text(&output.stderr).starts_with("Resuming") && text(&output.stdout).starts_with("Converged"),
+            "{name}: {output:?}"
+        );
     }
 }
 
 #[test]
 fn every_kind_of_model_predicts_as_it_did() {
     let (folder, _) = version_1();
-    for (name, target, column) in [("bdeu", "kind", "p_low"), ("bge", "y", "high"), ("gibbs", "y", "high"), ("classify", "kind", "p_low")] {
+    for (name, target, column) in
+        [("bdeu", "kind", "p_low"), ("bge", "y", "high"), ("gibbs", "y", "high"), ("classify", "kind", "p_low")]
+    {
         let then = figures(&fs::read_to_string(folder.path().join(name).join("predicted.csv")).unwrap(), column);
         let now = figures(&printed(folder.path(), &format!("predict {name} table.csv --target {target}")), column);
         assert!(itertools::zip_eq(then, now).all(|(then, now)| (then - now).abs() < 1e-4), "{name}");

@@ -7,7 +7,7 @@
 
 use super::problem::Problem;
 use crate::mcmc::Stream;
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use smallvec::SmallVec;
@@ -46,18 +46,48 @@ impl DerefMut for Row {
     }
 }
 
+impl Chunk {
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S) -> [f64x8<S>; 2] {
+        let (halves, _) = self.0.as_chunks();
+        [f64x8::load_array_ref(simd, &halves[0]), f64x8::load_array_ref(simd, &halves[1])]
+    }
+
+    #[inline(always)]
+    fn store<S: Simd>(&mut self, [first, second]: [f64x8<S>; 2]) {
+        let (halves, _) = self.0.as_chunks_mut();
+        first.store_array(&mut halves[0]);
+        second.store_array(&mut halves[1]);
+    }
+}
+
+#[inline(always)]
+fn plus_scaled<S: Simd>(sum: [f64x8<S>; 2], factor: f64, terms: [f64x8<S>; 2]) -> [f64x8<S>; 2] {
+    [terms[0] * factor + sum[0], terms[1] * factor + sum[1]]
+}
+
 impl Row {
     #[inline(always)]
-    fn add_scaled(&mut self, factor: f64, other: &Self) {
+    fn add_scaled<S: Simd>(&mut self, simd: S, factor: f64, other: &Self) {
         for (sum, chunk) in self.0.iter_mut().zip(&other.0) {
-            *sum = Chunk(std::array::from_fn(|lane| sum.0[lane] + factor * chunk.0[lane]));
+            sum.store(plus_scaled(sum.load(simd), factor, chunk.load(simd)));
         }
     }
 
     /// Adds every row, times its entry at `place` and `scale`.
     #[inline(always)]
-    fn add_rows(&mut self, scale: f64, place: usize, rows: &[Self]) {
-        rows.iter().for_each(|row| self.add_scaled(scale * row[place], row));
+    fn add_rows<S: Simd>(&mut self, simd: S, scale: f64, place: usize, rows: &[Self]) {
+        let (fours, rest) = rows.as_chunks::<4>();
+        for [a, b, c, d] in fours {
+            let factors = [scale * a[place], scale * b[place], scale * c[place], scale * d[place]];
+            for (sum, a, b, c, d) in itertools::izip!(&mut self.0, &a.0, &b.0, &c.0, &d.0) {
+                let half = plus_scaled(plus_scaled(sum.load(simd), factors[0], a.load(simd)), factors[1], b.load(simd));
+                sum.store(plus_scaled(plus_scaled(half, factors[2], c.load(simd)), factors[3], d.load(simd)));
+            }
+        }
+        for row in rest {
+            self.add_scaled(simd, scale * row[place], row);
+        }
     }
 }
 
@@ -185,9 +215,11 @@ impl<'a> Fit<'a> {
         let (problem, is_member) = (self.problem, self.holds(predictor));
         for column in problem.groups[predictor].clone() {
             if is_member {
-                dispatch!(self.level, _ => self.remove(column));
+                dispatch!(self.level, simd => self.remove(simd,column));
             } else {
-                problem.gram.with_column(column, |products| dispatch!(self.level, _ => self.add(column, products)));
+                problem
+                    .gram
+                    .with_column(column, |products| dispatch!(self.level, simd => self.add(simd,column, products)));
             }
         }
     }
@@ -198,7 +230,7 @@ impl<'a> Fit<'a> {
     }
 
     #[inline(always)]
-    fn add(&mut self, column: usize, gram_column: &[f64]) {
+    fn add<S: Simd>(&mut self, simd: S, column: usize, gram_column: &[f64]) {
         if self.vacant.is_empty() {
             self.vacant.extend((self.squares.len()..self.squares.len() + LANES).rev().map(|place| place as u32));
             self.resize(self.squares.0.len() + 1);
@@ -209,8 +241,8 @@ impl<'a> Fit<'a> {
         new.fill(0.0);
         new[FIRST_COLUMN..].iter_mut().zip(gram_column).for_each(|(entry, product)| *entry = scale * product);
         (new[0], new[dual as usize]) = (scale * self.problem.xy[column], scale);
-        new.add_rows(-scale, FIRST_COLUMN + column, &self.rows[..size]);
-        self.account(&new, -1.0);
+        new.add_rows(simd, -scale, FIRST_COLUMN + column, &self.rows[..size]);
+        self.account(simd, &new, -1.0);
         self.duals[column] = Some(dual);
         self.members.push(column);
         self.rows.resize_with(self.rows.len().max(size + 1), || Row(new.0.clone()));
@@ -218,28 +250,31 @@ impl<'a> Fit<'a> {
     }
 
     #[inline(always)]
-    fn remove(&mut self, column: usize) {
+    fn remove<S: Simd>(&mut self, simd: S, column: usize) {
         let (dual, mut dropped) = (self.place(column), std::mem::take(&mut self.spare));
         let rows = &mut self.rows[..self.members.len()];
-        let length = rows.iter().map(|row| row[dual].powi(2)).sum::<f64>().sqrt();
+        let length = rows.iter().fold(0.0, |sum: f64, row| sum + row[dual].powi(2)).sqrt();
         let scale = (1.0 / length).copysign(rows[rows.len() - 1][dual]);
         dropped.fill(0.0);
-        dropped.add_rows(scale, dual, rows);
+        dropped.add_rows(simd, scale, dual, rows);
         let (last, others) = rows.split_last_mut().expect("there is a member");
         let reach = -scale / (1.0 + scale * last[dual]);
-        last.add_scaled(1.0, &dropped);
-        others.iter_mut().for_each(|row| row.add_scaled(reach * row[dual], last));
-        self.account(&dropped, 1.0);
+        last.add_scaled(simd, 1.0, &dropped);
+        for row in others {
+            row.add_scaled(simd, reach * row[dual], last);
+        }
+        self.account(simd, &dropped, 1.0);
         (self.squares[dual], self.products[dual], self.spare) = (0.0, 0.0, dropped);
         self.vacant.extend(self.duals[column].take());
         self.members.swap_remove(self.members.iter().rposition(|&member| member == column).expect("it is a member"));
     }
 
     #[inline(always)]
-    fn account(&mut self, row: &Row, sign: f64) {
+    fn account<S: Simd>(&mut self, simd: S, row: &Row, sign: f64) {
         for (squares, chunk) in self.squares.0.iter_mut().zip(&row.0) {
-            *squares = Chunk(std::array::from_fn(|lane| squares.0[lane] + sign * chunk.0[lane] * chunk.0[lane]));
+            let [first, second] = chunk.load(simd);
+            squares.store(plus_scaled(squares.load(simd), sign, [first * first, second * second]));
         }
-        self.products.add_scaled(sign * row[0], row);
+        self.products.add_scaled(simd, sign * row[0], row);
     }
 }

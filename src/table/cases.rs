@@ -111,7 +111,7 @@ pub fn read_cases(
         Some(targets) => interventions::rows_by_column(&targets, &header, gaps)?,
         None => vec![Vec::new(); header.len()],
     };
-    let has_decimal_commas = raw.iter().flatten().any(|column| column.notation.comma);
+    let has_decimal_commas = raw.iter().flatten().any(|column| column.notation.has_decimal_commas());
     let mut cases = Cases { rows, columns: Vec::new(), form: records.form, absent: Vec::new(), unseen: Vec::new() };
     for (index, (column, place)) in stored.iter().zip(places).enumerate() {
         let values = match place.and_then(|place| raw[place].take()) {

@@ -12,10 +12,14 @@ pub fn suggestion<'a>(unknown: &str, names: impl Iterator<Item = &'a str>) -> St
     }
 }
 
+fn loosely(name: &str) -> String {
+    name.trim().to_lowercase().replace('_', " ")
+}
+
 pub struct Names<'a> {
     names: Vec<&'a str>,
     exact: HashMap<&'a str, usize>,
-    /// `None` where several names differ only in case.
+    /// `None` where several names differ only so loosely.
     caseless: HashMap<String, Option<usize>>,
 }
 
@@ -24,15 +28,15 @@ impl<'a> Names<'a> {
         let names: Vec<&str> = names.into_iter().collect();
         let mut caseless = HashMap::new();
         for (position, name) in names.iter().enumerate() {
-            caseless.entry(name.to_lowercase()).and_modify(|known| *known = None).or_insert(Some(position));
+            caseless.entry(loosely(name)).and_modify(|known| *known = None).or_insert(Some(position));
         }
         Self { exact: names.iter().copied().zip(0..).collect(), caseless, names }
     }
 
-    /// The name as it stands, as our CSV files escape it, or in another letter case.
+    /// The name as it stands, as our CSV files escape it, or with other letter case or spaces for underscores.
     pub fn find(&self, name: &str) -> Option<usize> {
         let exact = self.exact.get(name).or_else(|| self.exact.get(unescape(name.trim())));
-        exact.copied().or_else(|| *self.caseless.get(&name.trim().to_lowercase())?)
+        exact.copied().or_else(|| *self.caseless.get(&loosely(name))?)
     }
 
     /// A flag's entry is one name, or else several separated by commas.

@@ -26,7 +26,7 @@ pub fn is_decorated_number(cell: &str) -> bool {
 /// The marks in a column's numbers, which tell whether `1,234` might mean over a thousand.
 #[derive(Clone, Copy, Default)]
 pub struct Notation {
-    pub comma: bool,
+    comma: bool,
     point: bool,
     unmarked: bool,
     /// Whether some mark stands where no thousands separator could.
@@ -45,10 +45,14 @@ impl Notation {
         self.surely_decimal |= number.len() != mark + 4 || !(1..=3).contains(&leading.len()) || leading[0] == b'0';
     }
 
-    /// Where every number has the same mark, the two readings differ only in scale.
+    pub fn has_decimal_commas(&self) -> bool {
+        self.comma && self.surely_decimal
+    }
+
     pub fn check(&self, column: &str, table_has_decimal_commas: bool) -> Result<()> {
-        let may_group = self.comma || (self.point && table_has_decimal_commas);
-        if (self.comma && self.point) || (may_group && self.unmarked && !self.surely_decimal) {
+        let commas_may_group = self.comma && (self.unmarked || !table_has_decimal_commas);
+        let may_group = !self.surely_decimal && (commas_may_group || (self.point && table_has_decimal_commas));
+        if (self.comma && self.point) || may_group {
             refuse!(
                 "in column {column:?}, a comma or a point could mark either decimals or thousands. Save its numbers with one decimal mark and no thousands separator"
             );

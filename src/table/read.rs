@@ -100,7 +100,7 @@ pub(super) fn parse(
             Some(targets) => interventions::rows_by_column(&targets, &records.header, &gaps)?,
             None => vec![Vec::new(); roles.len()],
         };
-    let has_decimal_commas = raw.iter().flatten().any(|column| column.notation.comma);
+    let has_decimal_commas = raw.iter().flatten().any(|column| column.notation.has_decimal_commas());
     let interpret = |(position, (name, raw)): (usize, (&String, Option<RawColumn>))| match (roles[position], raw) {
         _ if name.is_empty() => Ok(Column::ignored(format!("(column {})", position + 1), "has no name")),
         (Role::Variable(declared), Some(raw)) => {

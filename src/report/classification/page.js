@@ -5,7 +5,7 @@ const MOST_DRAWN = 25, MOST_CURVES = SERIES.length;
 const { classes, assessment } = content;
 const isBinary = classes.length === 2;
 const coefficients = content.coefficients.map(([term, of, [mean, sd, low, high, ratio, ratioLow, ratioHigh, rHat, bulk, tail]]) =>
-  ({ term, of, mean, sd, low, high, ratio, ratioLow, ratioHigh, rHat, bulk, tail, label: isBinary ? term : `${term} (${of})` }));
+  ({ term, of, mean, sd, low, high, ratio, ratioLow, ratioHigh, rHat, bulk, tail, label: isBinary ? term : `${of}: ${term}` }));
 const method = assessment.method === "held-out" ? "held-out rows" : "leave-one-out";
 const unit = (title) => ({ title, range: [0, 1] });
 const diagonal = (x, y) => line([[x(0), y(0)], [x(1), y(1)]], SOFT, { "stroke-dasharray": "4 3" });
@@ -56,7 +56,7 @@ section("coefficients", "Coefficients",
     { title: "R-hat", value: (own) => own.rHat, show: (value) => (value > 100 ? "stuck" : value.toFixed(3)) },
     { title: "Bulk ESS", value: (own) => own.bulk, show: whole },
     { title: "Tail ESS", value: (own) => own.tail, show: whole },
-  ], coefficients));
+  ], coefficients.toSorted((a, b) => (a.term === "intercept") - (b.term === "intercept") || (a.of === classes[0]) - (b.of === classes[0]))));
 
 chainSection("Log posterior, up to a constant", content.rates);
 readingSection();
