@@ -98,6 +98,45 @@ fn reading_speed() {
     }
 }
 
+/// The exact solver, the paper's run of HSMHS, and `predict`.
+fn other_work() {
+    let child = reference_data("structure/child-1000.csv");
+    println!(
+        "log evidence {:.6} |",
+        measure("child-1000, exact", &child, "--sampler exact --max-parents 4").summary["log_evidence"]
+            .as_f64()
+            .unwrap()
+    );
+    measure("noise-20x1000, exact", &noise(20, 1000, 3, 1, |_| {}), "--sampler exact --max-parents 4");
+    println!("its worst case |");
+    measure(
+        "alarm-2000, 300,000 iterations of hsmhs",
+        &data("alarm.csv"),
+        "--sampler hsmhs --iterations 300000 --seed 1",
+    );
+    println!("in each of four populations |");
+    let folder = folder_with(&[("t.csv", &std::fs::read(data("alarm.csv")).unwrap())]);
+    printed(folder.path(), "run t.csv --seed 1 --out out");
+    simulate(&data("alarm.bif"), 1_000_000, 2).persist(folder.path().join("new.csv")).unwrap();
+    let header = std::fs::read_to_string(data("alarm.csv")).unwrap();
+    let seconds = header
+        .lines()
+        .next()
+        .unwrap()
+        .split(',')
+        .map(|target| {
+            let start = std::time::Instant::now();
+            printed(folder.path(), &format!("predict out new.csv --target {target}"));
+            start.elapsed().as_secs_f64()
+        })
+        .collect_vec();
+    println!(
+        "| `predict`, a million ALARM rows | {:.1} s | | | the median over all targets; the slowest takes {:.1} s |",
+        median(seconds.clone()),
+        seconds.into_iter().fold(0.0, f64::max)
+    );
+}
+
 fn main() {
     println!("| Table | Time | Memory | Verdict | Check |\n|---|--:|--:|---|---|");
     let network = |name: &str| reference_data(&format!("networks/{name}.bif"));
@@ -129,6 +168,9 @@ fn main() {
     }
     if is_chosen("alarm-blanked") {
         alarm_with_gaps();
+    }
+    if is_chosen("other") {
+        other_work();
     }
     if is_chosen("reading") {
         reading_speed();

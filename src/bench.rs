@@ -1,6 +1,7 @@
 //! Measures the GPU against the CPU on rows drawn from ALARM, within a fixed time.
 
 use crate::checkpoint::Checkpoint;
+use crate::classify::likelihood::{self, Point};
 use crate::clock::Clock;
 use crate::dag::{Network, Simulator, Var};
 use crate::error::{Error, Result};
@@ -9,6 +10,7 @@ use crate::mcmc::{StopRule, stream};
 use crate::score::{CpuScorer, Fan, GpuScorer, Rows, Score, Scorer, Statistic, set_count};
 use crate::structure::{self, Method, Model, Settings, Work};
 use crate::table::{Code, Table, Variable};
+use nalgebra::DVector;
 use rayon::ThreadPool;
 use serde::Serialize;
 use std::sync::Arc;
@@ -56,6 +58,13 @@ pub struct RunTime {
     pub rows: usize,
     #[serde(flatten)]
     pub seconds: Figures,
+}
+
+#[derive(Serialize)]
+pub struct GradientRate {
+    pub rows: usize,
+    #[serde(flatten)]
+    pub gradients_per_second: Figures,
 }
 
 struct Side {
@@ -165,6 +174,34 @@ impl Bench {
             sets_per_second: rates[index].into(),
         };
         Ok((0..BATCHES.len()).map(row).collect())
+    }
+
+    /// Of the classifier, for eight chains, with the first variable as the class and the others' codes
+    /// as numbers. Fails if the sides differ by more than rounding.
+    pub fn gradient_rate(&self, table: &Table) -> Result<GradientRate> {
+        let design: Vec<Vec<f64>> =
+            table.vars().skip(1).map(|var| table.codes(var).iter().copied().map(f64::from).collect()).collect();
+        let rows = likelihood::Rows::new(&design, table.codes(0), table.levels(0));
+        let (mut rates, mut expected) = ([None; 3], None);
+        for (side, rate) in self.sides.iter().zip(&mut rates).filter_map(|(side, rate)| Some((side.as_ref()?, rate))) {
+            let mut points: [Point; 8] =
+                std::array::from_fn(|chain| Point::at(DVector::from_element(rows.size(), 0.01 * chain as f64)));
+            let fastest = side.threads.install(|| {
+                let mut likelihood = likelihood::on(side.gpu.clone(), &rows, None)?;
+                let mut time = || {
+                    let start = Instant::now();
+                    likelihood.evaluate(&mut points.each_mut()).map(|()| start.elapsed().as_secs_f64())
+                };
+                let first = time()?;
+                (0..=(SECONDS_PER_RATE / first) as usize)
+                    .try_fold(first, |fastest, _| time().map(|seconds| fastest.min(seconds)))
+            })?;
+            let found = points[7].gradient.push(points[7].log_likelihood);
+            let first = expected.get_or_insert_with(|| found.clone());
+            agree(&mut Some(true), (&found - &*first).norm() <= 1e-5 * first.norm(), "gradients")?;
+            *rate = Some(points.len() as f64 / fastest);
+        }
+        Ok(GradientRate { rows: table.rows(), gradients_per_second: rates.into() })
     }
 
     /// The time to converge with the default settings. Fails if the sides give different edges.

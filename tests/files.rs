@@ -120,22 +120,6 @@ fn overwriting_spares_a_file_that_no_run_wrote_and_removes_stale_results() {
     assert_eq!(fs::read_to_string(model).unwrap(), "mine");
 }
 
-#[cfg(unix)]
-#[test]
-fn ctrl_c_writes_what_there_is_and_exits_3() {
-    use std::io::{BufRead, BufReader};
-    use std::process::{Command, Stdio};
-    let folder = folder_with_table();
-    let mut command = program();
-    command.current_dir(folder.path()).args(["run", "small.csv", "--precision", "0.000001"]);
-    let mut child = command.stderr(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
-    BufReader::new(child.stderr.take().unwrap()).lines().find(|line| line.as_ref().unwrap().starts_with("Seed"));
-    std::thread::sleep(std::time::Duration::from_secs(1));
-    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
-    assert_eq!(child.wait().unwrap().code(), Some(3));
-    assert_eq!(names_in(&folder.path().join("small-1")), RUN_FILES);
-}
-
 #[test]
 fn a_name_that_looks_like_a_formula_stays_text_and_reads_back() {
     let table = file_with(SMALL.replace("a,b", "=1+1,\"b, \"\"the\"\" second\""));

@@ -2,6 +2,7 @@
 
 mod common;
 use common::*;
+use itertools::Itertools;
 
 #[test]
 fn alarm_converges_to_its_reference_with_the_same_bytes_on_each_backend() {
@@ -34,6 +35,35 @@ fn one_seed_gives_the_same_bytes_on_any_backend_threads_and_shards() {
         }
         assert_ne!(run(table, &format!("--seed 6 {length}")).edges_csv.unwrap(), expected);
     }
+}
+
+#[test]
+fn the_other_samplers_give_the_same_bytes_on_each_backend() {
+    let table = simulate(&data("asia.bif"), 500, 1);
+    for sampler in [
+        "hsmhs --iterations 4000",
+        "mhs --iterations 4000",
+        "pop-mcmc --iterations 4000",
+        "order-mcmc --iterations 500",
+        "exact",
+    ] {
+        let mut runs = backends("the test of the other samplers").into_iter().zip(1..).map(|(backend, threads)| {
+            let run = run(&table, &format!("--seed 1 --sampler {sampler} --backend {backend} --threads {threads}"));
+            assert_eq!(run.summary["backend"], backend);
+            assert_eq!(text(&run.output.stdout).contains("order-mcmc is biased"), sampler.starts_with("order"));
+            run.edges_csv.unwrap()
+        });
+        assert!(runs.all_equal(), "{sampler}");
+    }
+}
+
+#[test]
+fn on_alarm_the_papers_samplers_say_that_they_have_not_converged_and_exact_is_refused() {
+    for sampler in ["hsmhs", "mhs", "pop-mcmc"] {
+        assert!(!run(&data("alarm.csv"), &format!("--seed 1 --sampler {sampler} --iterations 300000")).converged());
+    }
+    let folder = folder_with(&[("alarm.csv", &std::fs::read(data("alarm.csv")).unwrap())]);
+    assert_refused(folder.path(), "run alarm.csv --sampler exact", "This machine has room for");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use rand::RngExt;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 /// Every file but the summary, which holds the timings.
@@ -20,6 +20,20 @@ fn assert_same_files(folder: &Path, a: &str, b: &str) {
     let [a, b] = [a, b].map(|name| data_files(&folder.join(name)));
     assert!(a.len() > 3 && a.keys().eq(b.keys()));
     a.iter().for_each(|(name, bytes)| assert!(*bytes == b[name], "{name} differs"));
+}
+
+fn spawn(folder: &Path, words: &str) -> Child {
+    program().current_dir(folder).args(words.split(' ')).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+}
+
+/// Returns once the run has begun.
+#[cfg(unix)]
+fn start_endless(folder: &Path, out: &str) -> Child {
+    let mut child = spawn(folder, &format!("run asia.csv --out {out} --precision 0.000001 --threads 1"));
+    while !folder.join(out).join("checkpoint.bin").exists() && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    child
 }
 
 fn tables() -> tempfile::TempDir {
@@ -55,15 +69,33 @@ fn a_run_killed_at_random_moments_ends_with_the_same_files() {
     printed(folder.path(), &format!("{command} --out whole --threads 1"));
     let (whole, mut rng) = (start.elapsed(), hsmhs_gpu::mcmc::stream(1, 0));
     for _ in 0..4 {
-        let mut child = program();
-        child.current_dir(folder.path()).args(format!("{command} --out parts --resume --threads 1").split(' '));
-        let mut child = child.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut child = spawn(folder.path(), &format!("{command} --out parts --resume --threads 1"));
         std::thread::sleep(whole.mul_f64(rng.random_range(0.0..0.7)));
         child.kill().and_then(|()| child.wait()).unwrap();
     }
     let backend = backends("the SIGKILL test").pop().unwrap();
     printed(folder.path(), &format!("{command} --out parts --resume --threads 2 --backend {backend}"));
     assert_same_files(folder.path(), "whole", "parts");
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_and_sigterm_save_the_very_sweep_that_was_reached() {
+    let folder = tables();
+    for signal in ["INT", "TERM"] {
+        let mut child = start_endless(folder.path(), signal);
+        std::thread::sleep(Duration::from_millis(500));
+        assert!(Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap().success());
+        assert_eq!(child.wait().unwrap().code(), Some(3));
+        let summary: serde_json::Value =
+            serde_json::from_slice(&fs::read(folder.path().join(signal).join("summary.json")).unwrap()).unwrap();
+        let sweeps = summary["diagnostics"]["sweeps"].as_u64().unwrap();
+        assert_refused(
+            folder.path(),
+            &format!("run asia.csv --out {signal} --resume --iterations 2"),
+            &format!("made {sweeps} "),
+        );
+    }
 }
 
 #[test]
@@ -163,12 +195,7 @@ fn a_full_disk_gives_a_clear_error_and_leaves_what_was_there() {
 #[test]
 fn a_folder_takes_one_run_at_a_time() {
     let folder = tables();
-    let mut first = program();
-    first.current_dir(folder.path()).args("run asia.csv --out out --precision 0.000001 --threads 1".split(' '));
-    let mut first = first.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    while !folder.path().join("out/checkpoint.bin").exists() && first.try_wait().unwrap().is_none() {
-        std::thread::sleep(Duration::from_millis(10));
-    }
+    let mut first = start_endless(folder.path(), "out");
     let second = call(folder.path(), "run asia.csv --out out --resume");
     first.kill().and_then(|()| first.wait()).unwrap();
     assert!(text(&second.stderr).contains("another run is writing"));

@@ -113,5 +113,6 @@ fn bench_checks_the_backends_and_ends_with_json() {
     let report: serde_json::Value = serde_json::from_str(text(&output.stdout).lines().last().unwrap()).unwrap();
     assert_eq!(report["backends_agree"] == true, backends("the bench test").contains(&"gpu"));
     assert!(report["scoring"][0]["one_core"].as_f64().unwrap() > 0.0);
+    assert!(report["gradients"][0]["one_core"].as_f64().unwrap() > 0.0);
     assert_eq!(report["runs"][0]["rows"], 1000);
 }

@@ -5,6 +5,8 @@ use crate::bench::{Bench, Figures, MOST_SECONDS_PER_RUN};
 use crate::error::Result;
 use crate::gpu;
 
+const MOST_CLASSIFIER_ROWS: usize = 1_000_000;
+
 fn columns(figures: Figures, show: impl Fn(f64) -> String) -> String {
     [figures.gpu, figures.all_cores, figures.one_core]
         .map(|figure| format!("{:>12}", figure.map_or("-".into(), &show)))
@@ -50,11 +52,25 @@ pub fn bench(flags: &flags::Bench) -> Result<()> {
         line(format!("{rows:>10}{:>16}{}", "", columns(run.seconds, |seconds| format!("{seconds:.2}"))))?;
         runs.push(run);
     }
+    line(format!("\nGradients of the classifier per second, with 36 predictors\n{:>10}{:>16}{sides}", "rows", ""))?;
+    let mut gradients = Vec::new();
+    for &rows in sizes.iter().filter(|&&rows| rows <= MOST_CLASSIFIER_ROWS) {
+        let rate = bench.gradient_rate(&bench.first_rows(rows))?;
+        line(format!("{rows:>10}{:>16}{}", "", columns(rate.gradients_per_second, |rate| format!("{rate:.0}"))))?;
+        gradients.push(rate);
+    }
     // Any difference has ended the command with an error by now.
     let backends_agree = adapter.as_ref().map(|_| true);
-    line(if adapter.is_some() { "\nThe GPU and the CPU gave the same bits.\n" } else { "" }.into())?;
+    line(
+        if adapter.is_some() {
+            "\nThe GPU and the CPU gave the same scores, and gradients within rounding.\n"
+        } else {
+            ""
+        }
+        .into(),
+    )?;
     let adapter = adapter.map(
         |adapter| serde_json::json!({"name": adapter.name(), "api": adapter.api(), "software": adapter.is_software()}),
     );
-    line(serde_json::json!({"adapter": adapter, "cores": cores, "backends_agree": backends_agree, "scoring": scoring, "runs": runs}).to_string())
+    line(serde_json::json!({"adapter": adapter, "cores": cores, "backends_agree": backends_agree, "scoring": scoring, "runs": runs, "gradients": gradients}).to_string())
 }

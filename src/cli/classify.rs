@@ -4,7 +4,7 @@ use super::job::{Job, file_name};
 use super::notices::{self, list, printable, rough};
 use super::progress::Bar;
 use super::{flags, notice};
-use crate::classify::likelihood::{CpuLikelihood, GpuLikelihood, Likelihood, Rows};
+use crate::classify::likelihood::{self, Rows};
 use crate::classify::{self, Classifier, Coefficient, Settings};
 use crate::design::Encoding;
 use crate::error::{Result, refuse};
@@ -45,11 +45,9 @@ fn work(job: &mut Job, flags: &flags::Classify) -> Result<(Verdict, Vec<u8>)> {
     let held_out = flags.test.as_deref().map(|path| read_held_out(path, &encoding, &class, &gaps)).transpose()?;
 
     // The two backends round differently, so a run keeps to one.
-    let (mut likelihood, backend): (Box<dyn Likelihood>, _) =
-        match hardware.device(rows.count * rows.size() >= LEAST_GPU_WORK) {
-            Some(gpu) => (Box::new(GpuLikelihood::new(gpu, &rows, shards)?), Backend::Gpu),
-            None => (Box::new(CpuLikelihood::new(&rows, shards)), Backend::Cpu),
-        };
+    let gpu = hardware.device(rows.count * rows.size() >= LEAST_GPU_WORK);
+    let backend = if gpu.is_some() { Backend::Gpu } else { Backend::Cpu };
+    let mut likelihood = likelihood::on(gpu, &rows, shards)?;
     let settings = Settings { seed: job.summary.seed, population: flags.population, replicates: flags.job.replicates };
     job.summary.backend = backend;
     job.summary.add_settings(json!({

@@ -42,7 +42,8 @@ fn work(job: &mut Job, flags: &Select, method: Method) -> Result<(Verdict, Vec<u
     let problem = Problem::new(&design.columns, encoding.groups(), response, true, prior);
     job.summary.add_settings(json!({
         "response": report.name,
-        "sampler": flags.sampler, "replicates": flags.job.replicates,
+        "sampler": flags.sampler,
+        "replicates": flags.job.replicates,
         "include": problem.forced().map(|predictor| &encoding.predictors[predictor].name).collect_vec(),
         "max_size": problem.prior.max_size,
         "prior_odds": flags.prior_odds.as_deref().map(file_name),
@@ -55,9 +56,9 @@ fn work(job: &mut Job, flags: &Select, method: Method) -> Result<(Verdict, Vec<u
     let settings =
         Settings { method, seed: job.summary.seed, rule: flags.job.rule(), replicates: flags.job.replicates };
     let (bar, clock) = (Bar::new(settings.rule), job.clock.clone());
-    let lent = &mut *job;
-    let begin = move || { lent }.begin(&contents, &[]);
-    let found = select::select(&problem, &settings, &clock, &|progress| bar.show(progress), begin)?;
+
+    let found =
+        select::select(&problem, &settings, &clock, &|progress| bar.show(progress), || job.begin(&contents, &[]))?;
     drop(bar);
     let found = match found {
         Ok(found) => found,

@@ -89,16 +89,17 @@ impl<'a> NetworkSampler<'a> {
         if self.target.table.has_gaps() {
             self.redraw_gaps()?;
         }
-        let advance = |(population, has_begun): &mut (&mut Population, bool), cache: &Cache| {
-            let context = Context { target: self.target, kernel: &self.kernel, cache };
-            if !std::mem::replace(has_begun, true) {
-                population.start_sweep(context);
-                inspect(population);
-            }
-            population.advance(context)
-        };
-        let mut populations = self.populations.iter_mut().map(|population| (population, false)).collect_vec();
-        until_scored(&mut populations, &mut self.cache, &mut self.work, advance)
+        // All wait for the local step's scores, or those that lack none would leave the rest to run alone.
+        self.in_each(|population, context| {
+            population.start_sweep(context);
+            inspect(population);
+            population.queue.walk(context);
+        });
+        let misses = self.populations.iter_mut().flat_map(|population| population.queue.misses.drain(..)).collect();
+        self.cache.fill(misses, self.work.scorer, self.work.clock)?;
+        until_scored(&mut self.populations, &mut self.cache, &mut self.work, |population, cache| {
+            population.advance(Context { target: self.target, kernel: &self.kernel, cache })
+        })
     }
 
     fn redraw_gaps(&mut self) -> Result<()> {

@@ -7,6 +7,7 @@ pub use cpu::CpuLikelihood;
 pub use gpu::{GpuLikelihood, SHADER};
 
 use crate::error::Result;
+use crate::gpu::Gpu;
 use crate::table::Code;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
@@ -42,6 +43,14 @@ impl Point {
     pub fn at(coefficients: DVector<f64>) -> Self {
         Self { gradient: coefficients.clone(), log_likelihood: 0.0, coefficients }
     }
+}
+
+/// On this device, or without one on the CPU.
+pub fn on(gpu: Option<Gpu>, rows: &Rows, shards: Option<usize>) -> Result<Box<dyn Likelihood + '_>> {
+    Ok(match gpu {
+        Some(gpu) => Box::new(GpuLikelihood::new(gpu, rows, shards)?),
+        None => Box::new(CpuLikelihood::new(rows, shards)),
+    })
 }
 
 /// The sets of coefficients. With two classes, the first has none and the score 0.

@@ -5,6 +5,9 @@ const MARGIN = 20, BOX_HEIGHT = 24;
 // Names cannot be read at a smaller zoom.
 const LEGIBLE = 0.65;
 
+// Among more boxes there is seldom a way round.
+const MOST_WITH_DETOURS = 150;
+
 // Where the line towards `other` leaves a box.
 function border(box, other, clearance) {
   const dx = other.x - box.x, dy = other.y - box.y;
@@ -12,14 +15,29 @@ function border(box, other, clearance) {
   return { x: box.x + share * dx, y: box.y + share * dy };
 }
 
-function linkShape(link, from, to) {
-  const [start, end] = [border(from, to, 0), border(to, from, link.directed ? 1.5 : 0)];
-  const length = Math.hypot(to.x - from.x, to.y - from.y), [ux, uy] = [(to.x - from.x) / length, (to.y - from.y) / length];
-  const point = (back, aside) => `${(end.x - back * ux - aside * uy).toFixed(1)},${(end.y - back * uy + aside * ux).toFixed(1)}`;
+// The control point of the gentlest curve that misses every other box, or else of the straight line.
+function detour(from, to, boxes) {
+  const length = Math.hypot(to.x - from.x, to.y - from.y);
+  const control = (aside) => ({ x: (from.x + to.x) / 2 - (aside * (to.y - from.y)) / length, y: (from.y + to.y) / 2 + (aside * (to.x - from.x)) / length });
+  const isClear = (middle) => {
+    const along = (t, key) => (1 - t) ** 2 * from[key] + 2 * t * (1 - t) * middle[key] + t * t * to[key];
+    const points = [0, 0.2, 0.4, 0.6, 0.8, 1].map((t) => ({ x: along(t, "x"), y: along(t, "y") }));
+    return !boxes.some((box) => box !== from && box !== to && points.some((point, at) => at > 0 && passesThrough(points[at - 1], point, box)));
+  };
+  return (boxes.length > MOST_WITH_DETOURS ? undefined : [0, 25, -25, 50, -50, 80, -80, 120, -120].map(control).find(isClear)) ?? control(0);
+}
+
+function linkShape(link, boxes) {
+  const [from, to] = [boxes[link.from], boxes[link.to]], middle = detour(from, to, boxes);
+  const isStraight = Math.abs(side(from, to, middle.x, middle.y)) < 1;
+  const [start, end] = [border(from, middle, 0), border(to, middle, link.directed ? 1.5 : 0)];
+  const length = Math.hypot(to.x - middle.x, to.y - middle.y), [ux, uy] = [(to.x - middle.x) / length, (to.y - middle.y) / length];
+  const at = ({ x, y }) => `${x.toFixed(1)},${y.toFixed(1)}`;
+  const point = (back, aside) => at({ x: end.x - back * ux - aside * uy, y: end.y - back * uy + aside * ux });
   const colour = link.directed ? ACCENT : "#6b7684";
   return svg("g", { class: link.directed ? "link directed" : "link", opacity: (0.35 + 0.65 * link.adjacency).toFixed(2) },
     tooltip(`${link.label}: linked ${link.adjacency.toFixed(2)}, this way ${link.probability.toFixed(2)}`),
-    svg("path", { d: `M${start.x.toFixed(1)},${start.y.toFixed(1)}L${point(link.directed ? 8 : 0, 0)}`, stroke: colour,
+    svg("path", { d: `M${at(start)}${isStraight ? "L" : `Q${at(middle)} `}${point(link.directed ? 8 : 0, 0)}`, fill: "none", stroke: colour,
       "stroke-width": (0.7 + 1.1 * link.adjacency).toFixed(1), "stroke-dasharray": link.adjacency > 0.5 ? undefined : "5 3" }),
     link.directed && svg("path", { d: `M${point(0, 0)}L${point(10, 4)}L${point(10, -4)}Z`, fill: colour }));
 }
@@ -41,7 +59,7 @@ function networkView(names, links, choose) {
   let size, zoom, picture, linkLayer, boxShapes, drawnLinks, chosen;
 
   function drawLinks() {
-    drawnLinks = shown().map((link) => [link, linkShape(link, boxes[link.from], boxes[link.to])]);
+    drawnLinks = shown().map((link) => [link, linkShape(link, boxes)]);
     linkLayer.replaceChildren(svg("g", {}, drawnLinks.map(([, shape]) => shape)));
     reading.textContent = `${Number(slider.value).toFixed(2)} (${counted(drawnLinks.length, "link")})`;
     fade();
