@@ -41,8 +41,14 @@ fn work(job: &mut Job, flags: &flags::Run) -> Result<(Verdict, Vec<u8>)> {
     job.note_end(stop, posterior.converged, posterior.times);
     job.summary.add_results(results(&table, &posterior));
     let verdict = verdict(&settings, stop, &posterior);
-    let ensemble =
-        Ensemble::fit(&table, &job.summary.columns, settings.model.ess, &posterior, &job.clock.with_grace(GRACE));
+    let ensemble = Ensemble::fit(
+        &table,
+        &job.summary.columns,
+        settings.model.ess,
+        &posterior,
+        scorer.moments(),
+        &job.clock.with_grace(GRACE),
+    );
     let files = network::files(&posterior, &ensemble, &job.summary, &verdict)?;
     job.summary.files = job.folder.stage(files)?;
     if !table.is_continuous() && !job.summary.files.contains(&network::MODEL) {

@@ -3,7 +3,8 @@
 use crate::clock::Clock;
 use crate::dag::{Dag, Var, VarSet, checked_dag};
 use crate::error::{Result, refuse};
-use crate::score::{MAX_CELLS, bge, family_counts};
+use crate::score::bge::{Moments, family_moments};
+use crate::score::{MAX_CELLS, family_counts};
 use crate::structure::{Draw, Posterior};
 use crate::table::{Cells, ColumnReport, Scale, Table};
 use hashbrown::HashMap;
@@ -54,10 +55,10 @@ pub struct Ensemble {
 }
 
 impl Family {
-    fn fit(table: &Table, values: &Cells, child: Var, parents: VarSet) -> Self {
+    fn fit(table: &Table, values: &Cells, known: Option<&Moments>, child: Var, parents: VarSet) -> Self {
         let family = Self { child, parents, ..Self::default() };
         if table.is_continuous() {
-            let (rows, means, scatter) = bge::family_moments(table, values, child, parents);
+            let (rows, means, scatter) = family_moments(table, values, known, child, parents);
             Self { rows: Some(rows), means, scatter, ..family }
         } else {
             let (cells, counts) = family_counts(table, values, child, parents);
@@ -73,7 +74,14 @@ impl Family {
 
 impl Ensemble {
     /// Fits fewer networks, though never none, if `clock` cuts it short.
-    pub fn fit(table: &Table, columns: &[ColumnReport], ess: f64, posterior: &Posterior, clock: &Clock) -> Self {
+    pub fn fit(
+        table: &Table,
+        columns: &[ColumnReport],
+        ess: f64,
+        posterior: &Posterior,
+        known: Option<&Moments>,
+        clock: &Clock,
+    ) -> Self {
         let draws: Vec<&Draw> = [&posterior.best.draw].into_iter().chain(&posterior.networks).collect();
         let (mut ids, mut families, mut networks) = (HashMap::new(), Vec::new(), Vec::<Vec<FamilyId>>::new());
         for draws in draws.chunks((CELLS_PER_LOOK / (table.rows() * table.variables())).max(2)) {
@@ -96,7 +104,7 @@ impl Ensemble {
                 let values = table.cells_with(&draws[wanted[0].0].guesses);
                 wanted
                     .par_iter()
-                    .map(|&(_, child, parents)| Family::fit(table, &values, child, parents))
+                    .map(|&(_, child, parents)| Family::fit(table, &values, known, child, parents))
                     .collect::<Vec<_>>()
             }));
             if clock.check().is_err() {

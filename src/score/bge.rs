@@ -81,7 +81,7 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
 }
 
 /// The sums and products of the columns of one completion, each worked out when first needed.
-struct Moments {
+pub struct Moments {
     sums: Vec<AtomicU64>,
     /// The lower triangle, or nothing if that is too large to keep.
     products: Vec<AtomicU64>,
@@ -147,8 +147,18 @@ impl View<'_> {
 }
 
 /// For a family, parents first: its number of rows, its posterior means, and R row by row.
-pub fn family_moments(table: &Table, cells: &Cells, child: Var, parents: VarSet) -> (usize, Vec<f64>, Vec<f64>) {
-    let view = View { cells, moments: &Moments::new(0, 0), left_out: table.set_by_hand(child) };
+/// `known` are the table's own, which serve a family without gaps.
+pub fn family_moments(
+    table: &Table,
+    cells: &Cells,
+    known: Option<&Moments>,
+    child: Var,
+    parents: VarSet,
+) -> (usize, Vec<f64>, Vec<f64>) {
+    let (is_complete, unknown) =
+        (parents.iter().chain([child]).all(|var| table.gaps(var).is_empty()), Moments::new(0, 0));
+    let view =
+        View { cells, moments: known.filter(|_| is_complete).unwrap_or(&unknown), left_out: table.set_by_hand(child) };
     let rows = table.rows() - view.left_out.len();
     let members: Vec<(Var, f64)> = parents.iter().chain([child]).map(|var| (var, view.sum(var))).collect();
     let entries = itertools::iproduct!(&members, &members)
@@ -212,6 +222,10 @@ impl Scorer for BgeScorer {
         self.completions = completions.into();
         self.completed_moments =
             completions.iter().map(|_| Moments::new(self.table.variables(), MOST_COMPLETED_PRODUCTS)).collect();
+    }
+
+    fn moments(&self) -> Option<&Moments> {
+        Some(&self.moments)
     }
 
     fn usage(&self) -> Usage {

@@ -129,6 +129,11 @@ pub trait Scorer: Send {
     /// Replaces the completions that [`Rows::completion`] refers to.
     fn set_completions(&mut self, completions: &[Cells]);
 
+    /// What BGe has worked out of the table, which spares the fitting of networks a second pass.
+    fn moments(&self) -> Option<&bge::Moments> {
+        None
+    }
+
     /// Where the work so far was done.
     fn usage(&self) -> Usage;
 }

@@ -24,7 +24,7 @@ fn ensemble(table: &Arc<Table>, model: &Model) -> Ensemble {
         ..ColumnReport::default()
     };
     let found = posterior(table, model, Method::Mc3);
-    Ensemble::fit(table, &table.vars().map(column).collect_vec(), model.ess, &found, &Clock::start(None))
+    Ensemble::fit(table, &table.vars().map(column).collect_vec(), model.ess, &found, None, &Clock::start(None))
 }
 
 /// The answer to a query, and the prediction for a row that holds the same values.
