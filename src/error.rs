@@ -39,3 +39,13 @@ macro_rules! refuse {
     };
 }
 pub(crate) use refuse;
+
+/// Refuses a stored model that is newer than `latest`, or whose parts do not fit together.
+pub(crate) fn check_stored(version: u32, latest: u32, is_sound: bool) -> Result<()> {
+    if version > latest {
+        refuse!("it is from a later release, which hsmhs-gpu must be upgraded to");
+    } else if !is_sound {
+        refuse!("its parts do not fit together");
+    }
+    Ok(())
+}

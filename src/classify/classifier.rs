@@ -3,7 +3,7 @@
 use super::likelihood::{Rows, outputs, probabilities};
 use super::run::Fit;
 use crate::design::Encoding;
-use crate::error::{Result, refuse};
+use crate::error::{Result, check_stored};
 use crate::mcmc::{INTERVAL, Mixing, Ranker, quantile, spread};
 use crate::table::{ColumnReport, Kind, mean_and_sd};
 use itertools::Itertools;
@@ -143,17 +143,9 @@ impl Classifier {
 
     /// Whether the parts of a stored classifier fit together.
     pub fn check(&self) -> Result<()> {
-        if self.format_version > FORMAT_VERSION {
-            refuse!("it is from a later release, which hsmhs-gpu must be upgraded to");
-        }
         let size = outputs(self.classes().len()) * self.columns();
         let has_classes = self.class.kind == Kind::Categorical && self.classes().len() >= 2;
-        if !has_classes
-            || self.draws.iter().map(Vec::len).all_equal_value().ok() != Some(size)
-            || !self.encoding.is_sound()
-        {
-            refuse!("its parts do not fit together");
-        }
-        Ok(())
+        let has_draws = self.draws.iter().map(Vec::len).all_equal_value().ok() == Some(size);
+        check_stored(self.format_version, FORMAT_VERSION, has_classes && has_draws && self.encoding.is_sound())
     }
 }

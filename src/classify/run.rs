@@ -3,7 +3,7 @@
 use super::chains::Chains;
 use super::laplace;
 use super::likelihood::{Likelihood, Rows, outputs};
-use crate::error::{Error, Result, refuse};
+use crate::error::{Result, refuse};
 use crate::mcmc::{Diagnostics, Driver, GRACE, Ladder, Rate, Stop, Thinned};
 
 pub const MOST_CLASSES: usize = 60;
@@ -48,7 +48,7 @@ pub fn check_size(terms: usize, classes: usize) -> Result<()> {
     Ok(())
 }
 
-/// `Err(stop)` is a run that ended before it had sampled.
+/// `Err(stop)` is a run whose chains stopped before they had sampled.
 pub fn fit(
     rows: &Rows,
     likelihood: &mut dyn Likelihood,
@@ -60,12 +60,8 @@ pub fn fit(
         Some((course, state)) => (course, Chains::restore(likelihood, prior, &clock, state)),
         None => {
             let (ladder, streams) = (Ladder::new(1, settings.population - 1), (settings.seed, settings.replicates));
-            match laplace::approximate(rows, &clock)
-                .and_then(|reference| Chains::start(likelihood, prior, &clock, (reference, ladder), streams))
-            {
-                Err(Error::Cut(cut)) => return Ok(Err(Stop::Cut(cut))),
-                other => (Default::default(), other?),
-            }
+            let reference = laplace::approximate(rows, &clock)?;
+            (Default::default(), Chains::start(likelihood, prior, &clock, (reference, ladder), streams)?)
         }
     };
     let began_at = clock.seconds();

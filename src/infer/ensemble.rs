@@ -2,7 +2,7 @@
 
 use crate::clock::Clock;
 use crate::dag::{Dag, Var, VarSet, checked_dag};
-use crate::error::{Result, refuse};
+use crate::error::{Result, check_stored};
 use crate::score::bge::{Moments, family_moments};
 use crate::score::{MAX_CELLS, family_counts};
 use crate::structure::{Draw, Posterior};
@@ -195,11 +195,6 @@ impl Ensemble {
             && self.families.iter().all(is_family)
             && self.networks.iter().chain([&self.best]).all(is_network)
             && self.consensus.as_flattened().iter().copied().all(exists);
-        if self.format_version > FORMAT_VERSION {
-            refuse!("it is from a later release, which hsmhs-gpu must be upgraded to");
-        } else if !is_sound {
-            refuse!("its parts do not fit together");
-        }
-        Ok(())
+        check_stored(self.format_version, FORMAT_VERSION, is_sound)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::run::Selection;
 use crate::design::{Design, Encoding};
-use crate::error::{Result, refuse};
+use crate::error::{Result, check_stored};
 use crate::mcmc::{INTERVAL, spread};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -139,15 +139,10 @@ impl Regression {
     /// Whether the parts of a stored regression fit together.
     pub fn check(&self) -> Result<()> {
         let terms = self.encoding.terms.len();
-        if self.format_version > FORMAT_VERSION {
-            refuse!("it is from a later release, which hsmhs-gpu must be upgraded to");
-        }
+
         let has_terms = terms > 0
             && self.moments.len() == terms
             && self.draws.iter().flatten().all(|&(term, _)| (term as usize) < terms);
-        if !has_terms || self.rows < 4 || !self.encoding.is_sound() {
-            refuse!("its parts do not fit together");
-        }
-        Ok(())
+        check_stored(self.format_version, FORMAT_VERSION, has_terms && self.rows >= 4 && self.encoding.is_sound())
     }
 }

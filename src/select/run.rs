@@ -9,7 +9,7 @@ use super::record::{Draw, Sums};
 use super::ssvs::{Search, Ssvs};
 use crate::checkpoint::Checkpoint;
 use crate::clock::Clock;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::mcmc::{Course, Diagnostics, Driver, Progress, Rate, Sampler, Stop, StopRule, Thinned};
 use itertools::Itertools;
 
@@ -60,7 +60,7 @@ impl Selection {
     }
 }
 
-/// Refuses what the method cannot take before it calls `begin`. `Err(stop)` is a run that ended before it had sampled.
+/// Refuses what the method cannot take before it calls `begin`. `Err(stop)` is a run whose chains stopped before they had sampled.
 pub fn select<'a>(
     problem: &Problem,
     settings: &Settings,
@@ -75,10 +75,9 @@ pub fn select<'a>(
         Method::Ssvs(own) => sample(&Search::new(problem, own)?, problem, settings, driver(begin()?)),
         Method::Exact(prior) => {
             exact::check_size(problem.free.len())?;
-            match enumerate(&GPrior::new(problem, prior)?, settings.seed, clock, begin().map(|_| progress)?) {
-                Err(Error::Cut(cut)) => Ok(Err(Stop::Cut(cut))),
-                other => other.map(Ok),
-            }
+            let target = GPrior::new(problem, prior)?;
+            begin()?;
+            enumerate(&target, settings.seed, clock, progress).map(Ok)
         }
     }?;
     if let Ok(found) = &mut found {
