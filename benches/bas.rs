@@ -84,7 +84,7 @@ fn beside_peers() {
 
 /// Neighbouring predictors have a correlation of 0.5. Ten, evenly spaced, have a coefficient of 0.5 beside a noise of 1.
 fn large(rows: usize, columns: usize) {
-    let mut rng = hsmhs_gpu::mcmc::stream(1, 0);
+    let mut rng = stream(1, 0);
     let mut table = (0..columns).map(|column| format!("x{column},")).join("") + "y\n";
     for _ in 0..rows {
         let (mut x, mut y) = (rng.sample::<f64, _>(StandardNormal), rng.sample::<f64, _>(StandardNormal));

@@ -8,8 +8,8 @@
 mod common;
 
 use common::*;
-use hsmhs_gpu::clock::Clock;
-use hsmhs_gpu::table::{ReadOptions, Table, read};
+use hsmhs_gpu::internals::clock::Clock;
+use hsmhs_gpu::internals::table::{ReadOptions, Table, read};
 use itertools::Itertools;
 use std::io::Read;
 use std::path::Path;
@@ -72,7 +72,7 @@ fn gibby_seconds(table: &Table, truth: &Edges, seed: u64) -> Option<f64> {
 
 /// Prints one row, and returns the ratios with all threads and with one.
 fn compare(name: &str, path: &Path, truth: &Edges) -> [f64; 2] {
-    let table = read(path, &ReadOptions::default(), &Clock::start(None)).unwrap().table;
+    let table = read(path.into(), &ReadOptions::default(), &Clock::start(None)).unwrap().table;
     let gibby = median(SEEDS.map(|seed| gibby_seconds(&table, truth, seed).unwrap_or(f64::INFINITY)).collect());
     let mut worst = 0.0f64;
     let ours = ["", "--threads 1"].map(|threads| {

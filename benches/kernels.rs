@@ -1,16 +1,16 @@
 //! The scoring kernels and the moves, each alone, on ALARM.
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use hsmhs_gpu::bench::{Bench, random_fans};
-use hsmhs_gpu::clock::Clock;
-use hsmhs_gpu::mcmc::{Ladder, Sampler, StopRule};
-use hsmhs_gpu::score::{CpuScorer, GpuScorer, Scorer, Statistic, set_count};
-use hsmhs_gpu::structure::{Method, Mix, Model, Move, NetworkSampler, Settings, Target, Work};
+use hsmhs_gpu::internals::bench::{Bench, random_fans};
+use hsmhs_gpu::internals::clock::Clock;
+use hsmhs_gpu::internals::mcmc::{Ladder, Sampler};
+use hsmhs_gpu::internals::score::{CpuScorer, GpuScorer, Scorer, Statistic, set_count};
+use hsmhs_gpu::internals::structure::{Method, Mix, Model, Move, NetworkSampler, Settings, Target, Work};
 use std::sync::Arc;
 
 fn scoring(criterion: &mut Criterion) {
     let data = Bench::new(None, 200_000).unwrap();
-    let gpu = hsmhs_gpu::gpu::adapters().first().map(|adapter| adapter.open().unwrap());
+    let gpu = hsmhs_gpu::internals::gpu::adapters().first().map(|adapter| adapter.open().unwrap());
     let mut group = criterion.benchmark_group("scoring");
     group.sample_size(10);
     for table in [2000, 200_000].map(|rows| data.first_rows(rows)) {
@@ -46,7 +46,7 @@ fn moves(criterion: &mut Criterion) {
         let mut sampler = NetworkSampler::new(
             &target,
             work,
-            &Settings::new(Model::for_rows(table.rows()), Method::Mc3, 1, StopRule { precision: 0.02, sweeps: None }),
+            &Settings::new(Model::for_rows(table.rows()), Method::Mc3, 1),
             Ladder::new(8, 0),
             Mix::mostly(kind, table.variables()),
         )

@@ -6,25 +6,8 @@
 mod common;
 
 use common::*;
-use itertools::Itertools;
 use std::path::Path;
 use std::process::Command;
-
-/// Fifty predictors, each with a correlation of 0.5 to the next.
-fn simulated(rows: usize) -> tempfile::TempPath {
-    let header = (0..50).map(|column| format!("x{column},")).join("") + "y";
-    file_with(normal_table(&header, rows, 1, |_, normal| {
-        let x = (0..50)
-            .scan(normal(), |x, _| Some(std::mem::replace(x, 0.5 * *x + 0.75f64.sqrt() * normal())))
-            .collect_vec();
-        let score: f64 = x.iter().zip([0.4, 0.0, -0.3].iter().cycle()).map(|(x, slope)| x * slope).sum();
-        format!(
-            "{:.4},{}",
-            x.iter().format(","),
-            u8::from(libm::erfc(normal() / 2f64.sqrt()) / 2.0 < 1.0 / (1.0 + (-score).exp()))
-        )
-    }))
-}
 
 fn on_one_core(program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut command = Command::new("taskset");
@@ -60,10 +43,10 @@ fn main() {
         );
     }
     if is_chosen("tall") {
-        compare("100,000 × 50", &simulated(100_000), "--class y --iterations 2200", 500);
+        compare("100,000 × 50", &logistic_table(100_000), "--class y --iterations 2200", 500);
     }
     if is_chosen("million") {
-        let run = measure("1,000,000 × 50", "classify", &simulated(1_000_000), "--class y --seed 1");
+        let run = measure("1,000,000 × 50", "classify", &logistic_table(1_000_000), "--class y --seed 1");
         println!("least bulk ESS {:.0} |", run.summary["least_bulk_ess"].as_f64().unwrap());
     }
 }

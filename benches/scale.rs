@@ -30,7 +30,7 @@ fn likely_links(edges: &Edges) -> Vec<[&String; 2]> {
 
 /// Three-level columns with up to two earlier parents, whose mean they take seven times in ten.
 fn sparse_network(name: &str, columns: usize, rows: usize) {
-    let mut rng = hsmhs_gpu::mcmc::stream(1, 1);
+    let mut rng = stream(1, 1);
     let mut draw_parents = |child: usize| {
         let count = [0, 1, 1, 2, 2][rng.random_range(0..5)].min(child);
         rand::seq::index::sample(&mut rng, child, count).into_vec()
@@ -62,7 +62,7 @@ fn sparse_network(name: &str, columns: usize, rows: usize) {
 fn alarm_with_gaps() {
     let complete = std::fs::read_to_string(data("alarm.csv")).unwrap();
     let (header, rows) = complete.split_once('\n').unwrap();
-    let mut rng = hsmhs_gpu::mcmc::stream(1, 2);
+    let mut rng = stream(1, 2);
     let rows = rows
         .lines()
         .map(|row| row.split(',').map(|cell| if rng.random_bool(0.1) { "" } else { cell }).join(","))
@@ -85,7 +85,7 @@ fn alarm_with_gaps() {
 
 /// A gigabyte each of words, of single digits and of decimals.
 fn reading_speed() {
-    let mut rng = hsmhs_gpu::mcmc::stream(1, 3);
+    let mut rng = stream(1, 3);
     let decimals = (0..20_000).map(|_| (0..50).map(|_| format!("{:.6}", rng.random_range(-3.0..3.0))).join(",") + "\n");
     let decimals = (0..50).map(|column| format!("v{column}")).join(",") + "\n" + &decimals.collect::<String>();
     let [words, digits] = [data("alarm.csv"), reference_data("structure/pigs-1000.csv")]

@@ -2,8 +2,8 @@
 //!
 //! Both run as published: one chain from the full model, no intercept, no scaling, and a fixed length.
 
-use hsmhs_gpu::mcmc::stream;
-use hsmhs_gpu::select::{BirthDeath, Method, Prior, Problem, Ssvs, one_chain};
+use hsmhs_gpu::internals::mcmc::stream;
+use hsmhs_gpu::internals::select::{BirthDeath, Method, Prior, Problem, Ssvs, one_chain};
 use itertools::Itertools;
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -66,7 +66,7 @@ impl Experiment {
             columns.iter_mut().zip(x).for_each(|(column, x)| column.push(x));
         }
         let problem = Problem::new(
-            &columns,
+            hsmhs_gpu::internals::design::Gram::new(&columns),
             (0..size).map(|column| column..column + 1).collect(),
             &response,
             false,

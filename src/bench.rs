@@ -3,12 +3,12 @@
 use crate::checkpoint::Checkpoint;
 use crate::classify::likelihood::{self, Point};
 use crate::clock::Clock;
-use crate::dag::{Network, Simulator, Var};
+use crate::dag::{Network, Node, Var};
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
-use crate::mcmc::{StopRule, stream};
+use crate::mcmc::{Driver, StopRule, stream};
 use crate::score::{CpuScorer, Fan, GpuScorer, Rows, Score, Scorer, Statistic, set_count};
-use crate::structure::{self, Method, Model, Settings, Work};
+use crate::structure::{self, Method, Model, Settings};
 use crate::table::{Code, Table, Variable};
 use nalgebra::DVector;
 use rayon::ThreadPool;
@@ -108,20 +108,13 @@ impl Bench {
             Side { threads, gpu, gave_up_on_runs: false }
         };
         let network = Network::parse(ALARM)?;
-        let variable = |node: &crate::dag::Node| Variable {
+        let variable = |(node, codes): (&Node, Vec<u32>)| Variable {
             name: node.name.clone(),
             levels: node.levels.len(),
-            codes: Vec::with_capacity(most_rows),
+            codes: codes.into_iter().map(|code| code as Code).collect(),
             ..Variable::default()
         };
-        let mut table: Vec<Variable> = network.nodes.iter().map(variable).collect();
-        let (mut simulator, mut rng) = (Simulator::new(&network), stream(1, 0));
-        for _ in 0..most_rows {
-            table
-                .iter_mut()
-                .zip(simulator.draw(&mut rng))
-                .for_each(|(variable, &level)| variable.codes.push(level as Code));
-        }
+        let table = network.nodes.iter().zip(network.draw(most_rows, &mut stream(1, 0))).map(variable).collect();
         Ok(Self { sides: [gpu.map(|gpu| side(0, Some(gpu))), Some(side(0, None)), Some(side(1, None))], table })
     }
 
@@ -206,25 +199,21 @@ impl Bench {
 
     /// The time to converge with the default settings. Fails if the sides give different edges.
     pub fn run_time(&mut self, table: &Arc<Table>) -> Result<RunTime> {
-        let settings = Settings::new(
-            Model::for_rows(table.rows()),
-            Method::Mc3,
-            1,
-            StopRule { precision: StopRule::DEFAULT_PRECISION, sweeps: None },
-        );
+        let settings = Settings::new(Model::for_rows(table.rows()), Method::Mc3, 1);
+        let rule = StopRule { precision: StopRule::DEFAULT_PRECISION, sweeps: None };
         let (mut seconds, mut expected) = ([None; 3], None);
         for (side, seconds) in self.sides.iter_mut().zip(&mut seconds) {
             let Some(side) = side.as_mut().filter(|side| !side.gave_up_on_runs) else { continue };
             let clock = &Clock::start(Some(Duration::from_secs(MOST_SECONDS_PER_RUN)));
             let run = || {
-                structure::sample(
-                    Arc::clone(table),
-                    &settings,
-                    Work { scorer: &mut *side.scorer(table)?, clock, progress: &|_| {} },
-                    &mut Checkpoint::default(),
-                )
+                let mut checkpoint = Checkpoint::default();
+                let driver = Driver::quiet(rule, clock, &mut checkpoint);
+                match structure::sample(Arc::clone(table), &settings, &mut *side.scorer(table)?, driver) {
+                    Err(Error::Cut(_)) => Ok(None),
+                    other => other.map(Some),
+                }
             };
-            match side.threads.install(run)?.1.filter(|posterior| posterior.converged) {
+            match side.threads.install(run)?.filter(|posterior| posterior.converged) {
                 Some(posterior) => {
                     *seconds = Some(clock.seconds());
                     agree(&mut expected, posterior.edges, "edge probabilities")?;

@@ -4,6 +4,7 @@
 //! then [`Body`] in MessagePack. Structs are stored by position, so a new field goes last, with a default.
 
 use crate::error::{Error, Result, refuse};
+use crate::grid::Team;
 use crate::staged::Staged;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -41,6 +42,8 @@ pub struct Checkpoint {
     body: Body,
     /// When the run began, and when the next save is due.
     times: Option<[Instant; 2]>,
+    /// The first of them writes the file.
+    ranks: Team,
 }
 
 fn damaged(path: &Path) -> Error {
@@ -52,7 +55,15 @@ fn damaged(path: &Path) -> Error {
 
 impl Checkpoint {
     pub fn new(folder: &Path, seed: u64) -> Self {
-        Self { path: Some(folder.join(CHECKPOINT)), body: Body { seed, ..Body::default() }, times: None }
+        Self { path: Some(folder.join(CHECKPOINT)), body: Body { seed, ..Body::default() }, ..Self::default() }
+    }
+
+    /// The first rank's checkpoint, on every rank.
+    #[must_use]
+    pub fn shared(self, ranks: &Team) -> Self {
+        let (name, body) = ranks.of_first(|| (self.path.as_ref().map(|path| path.display().to_string()), self.body));
+        let path = if ranks.is_first() { self.path } else { name.map(PathBuf::from) };
+        Self { path, body, times: None, ranks: ranks.clone() }
     }
 
     /// The checkpoint in `folder`, if there is one.
@@ -69,7 +80,7 @@ impl Checkpoint {
         }
         let whole = rest.split_first_chunk().filter(|(hash, body)| u64::from_le_bytes(**hash) == xxh3_64(body));
         let body = whole.and_then(|(_, body)| rmp_serde::from_slice(body).ok()).ok_or_else(|| damaged(&path))?;
-        Ok(Some(Self { path: Some(path), body, times: None }))
+        Ok(Some(Self { path: Some(path), body, ..Self::default() }))
     }
 
     pub fn seed(&self) -> u64 {
@@ -95,13 +106,17 @@ impl Checkpoint {
     }
 
     pub fn state<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
-        let state = std::mem::take(&mut self.body.state);
-        let path = self.path.as_ref().filter(|_| !state.is_empty());
-        path.map(|path| rmp_serde::from_slice(&state).map_err(|_| damaged(path))).transpose()
+        let state = Some(std::mem::take(&mut self.body.state)).filter(|state| !state.is_empty());
+        state.map(|state| rmp_serde::from_slice(&state).map_err(|_| self.damaged())).transpose()
+    }
+
+    /// The error for a state whose parts do not fit together, or do not fit the run.
+    pub fn damaged(&self) -> Error {
+        damaged(self.path.as_deref().unwrap_or(CHECKPOINT.as_ref()))
     }
 
     pub fn is_due(&self) -> bool {
-        self.times.is_some_and(|[_, due]| Instant::now() >= due)
+        self.ranks.any([self.ranks.is_first() && self.times.is_some_and(|[_, due]| Instant::now() >= due)]) == [true]
     }
 
     pub fn save<T: Serialize>(&mut self, state: impl FnOnce() -> T) -> Result<()> {
@@ -115,7 +130,7 @@ impl Checkpoint {
     }
 
     fn write(&mut self) -> Result<()> {
-        let Some(path) = self.path.clone() else { return Ok(()) };
+        let Some(path) = self.path.clone().filter(|_| self.ranks.is_first()) else { return Ok(()) };
         let body = rmp_serde::to_vec(&self.body).expect("the body is plain data");
         self.body.state = Vec::new();
         let parts = [MAGIC, &FORMAT_VERSION.to_le_bytes(), &xxh3_64(&body).to_le_bytes(), &body];

@@ -4,5 +4,5 @@ fn main() -> std::process::ExitCode {
         // SAFETY: no other thread exists yet.
         unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
     }
-    hsmhs_gpu::cli::main()
+    hsmhs_gpu::command_line(std::env::args_os()).into()
 }

@@ -68,7 +68,7 @@ fn predict_matches_columns_by_name_and_sums_over_gaps_and_unseen_levels() {
 
 #[test]
 fn measurements_keep_their_bins_and_their_units() {
-    let mut rng = hsmhs_gpu::mcmc::stream(1, 0);
+    let mut rng = stream(1, 0);
     let row = |_| {
         let [dose, other, noise]: [f64; 3] = rng.random();
         format!(
@@ -123,7 +123,7 @@ fn compare_gives_the_figures_worked_out_by_hand() {
 #[test]
 fn a_damaged_networks_file_is_refused_or_answered_without_a_panic() {
     let folder = asia();
-    let (path, mut rng) = (folder.path().join("out/networks.json"), hsmhs_gpu::mcmc::stream(1, 0));
+    let (path, mut rng) = (folder.path().join("out/networks.json"), stream(1, 0));
     let whole = fs::read(&path).unwrap();
     let digits = whole.iter().positions(u8::is_ascii_digit).collect_vec();
     let mut refusals = 0;

@@ -2,25 +2,11 @@
 
 mod common;
 use common::*;
-use itertools::Itertools;
 use rand::RngExt;
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
-
-/// Every file but the summary, which holds the timings.
-fn data_files(folder: &Path) -> BTreeMap<String, Vec<u8>> {
-    let entries = fs::read_dir(folder).unwrap().map(Result::unwrap).filter(|entry| entry.file_name() != "summary.json");
-    entries.map(|entry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap())).collect()
-}
-
-fn assert_same_files(folder: &Path, a: &str, b: &str) {
-    let [a, b] = [a, b].map(|name| data_files(&folder.join(name)));
-    assert!(a.len() > 3 && a.keys().eq(b.keys()));
-    a.iter().for_each(|(name, bytes)| assert!(*bytes == b[name], "{name} differs"));
-}
 
 fn spawn(folder: &Path, words: &str) -> Child {
     program().current_dir(folder).args(words.split(' ')).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
@@ -36,38 +22,12 @@ fn start_endless(folder: &Path, out: &str) -> Child {
     child
 }
 
-fn tables() -> tempfile::TempDir {
-    let asia = fs::read_to_string(simulate(&data("asia.bif"), 300, 1)).unwrap();
-    let gaps = asia
-        .lines()
-        .enumerate()
-        .map(|(row, line)| if row % 7 == 3 { line.replacen("no", "", 2) } else { line.into() })
-        .join("\n");
-    let mut rng = hsmhs_gpu::mcmc::stream(1, 0);
-    let row = |row: usize| {
-        let [a, b, c]: [f64; 3] = rng.random();
-        format!(
-            "{a:.3},{:.3},{},{}\n",
-            a + b,
-            if row.is_multiple_of(9) { String::new() } else { format!("{:.3}", b + c) },
-            c * c + a
-        )
-    };
-    let reals = format!("a,b,c,d\n{}", (0..80).map(row).collect::<String>());
-    folder_with(&[
-        ("alarm.csv", &fs::read(data("alarm.csv")).unwrap()),
-        ("asia.csv", &asia),
-        ("gaps.csv", &gaps),
-        ("reals.csv", &reals),
-    ])
-}
-
 #[test]
 fn a_run_killed_at_random_moments_ends_with_the_same_files() {
     let (folder, command) = (tables(), "run alarm.csv --seed 3 --iterations 1500");
     let start = Instant::now();
     printed(folder.path(), &format!("{command} --out whole --threads 1"));
-    let (whole, mut rng) = (start.elapsed(), hsmhs_gpu::mcmc::stream(1, 0));
+    let (whole, mut rng) = (start.elapsed(), stream(1, 0));
     for _ in 0..4 {
         let mut child = spawn(folder.path(), &format!("{command} --out parts --resume --threads 1"));
         std::thread::sleep(whole.mul_f64(rng.random_range(0.0..0.7)));
@@ -160,7 +120,7 @@ fn other_data_other_settings_and_damage_are_refused_and_leave_what_was_there() {
         assert_refused(path, &format!("run {flags} --out out --resume"), expected);
         assert!(data_files(&path.join("out")) == before);
     }
-    let (whole, mut rng) = (&before["checkpoint.bin"], hsmhs_gpu::mcmc::stream(1, 0));
+    let (whole, mut rng) = (&before["checkpoint.bin"], stream(1, 0));
     for round in 0..20 {
         let (mut damaged, place) = (whole.clone(), rng.random_range(if round < 8 { 0..40 } else { 0..whole.len() }));
         if round % 2 == 0 {

@@ -8,7 +8,7 @@ use std::io::Write;
 
 /// X → Y → Z with correlations of 0.9, and a column of letters that has nothing to do with them.
 fn gaussian_chain(rows: usize) -> Vec<([f64; 3], &'static str)> {
-    let mut rng = hsmhs_gpu::mcmc::stream(1, 0);
+    let mut rng = stream(1, 0);
     let row = |_| {
         let mut normal =
             || (-2.0 * rng.random::<f64>().ln()).sqrt() * (std::f64::consts::TAU * rng.random::<f64>()).cos();

@@ -83,7 +83,7 @@ fn scores(results: &Results, places: &[usize], when: fn(&Moment) -> f64) -> Vec<
 fn roc_curves(results: &Results, places: &[usize]) -> Vec<Line> {
     let line = |&place: &usize| {
         let curves = || results[place].1.iter().map(|trial| &trial.curves[0]);
-        let recall_at = |rate: f64, curve: &hsmhs_gpu::infer::Curve| {
+        let recall_at = |rate: f64, curve: &hsmhs_gpu::internals::infer::Curve| {
             let points = curve.0.iter().map(|point| (curve.false_positive_rate(point), curve.recall(point)));
             let [a, b] = points.array_windows().find(|[_, b]| b.0 > rate).unwrap();
             a.1 + (b.1 - a.1) * (rate - a.0) / (b.0 - a.0)

@@ -8,7 +8,7 @@ mod figures;
 mod trial;
 
 use common::*;
-use hsmhs_gpu::structure::Method;
+use hsmhs_gpu::internals::structure::Method;
 use itertools::Itertools;
 use trial::{Problem, Trial};
 

@@ -2,15 +2,17 @@
 
 use super::Contender;
 use super::common::*;
-use hsmhs_gpu::checkpoint::Checkpoint;
-use hsmhs_gpu::clock::Clock;
-use hsmhs_gpu::dag::{Dag, Var, read_structure};
-use hsmhs_gpu::error::Result;
-use hsmhs_gpu::infer::{Comparison, Curve};
-use hsmhs_gpu::mcmc::{Batch, Course, Driver, Estimates, Sampler, StopRule};
-use hsmhs_gpu::score::{host_scorer, nats};
-use hsmhs_gpu::structure::{self, Edge, Method, Model, NetworkSampler, Networks, PaperSampler, Settings, Target, Work};
-use hsmhs_gpu::table::{self, ReadOptions, Table};
+use hsmhs_gpu::Result;
+use hsmhs_gpu::internals::checkpoint::Checkpoint;
+use hsmhs_gpu::internals::clock::Clock;
+use hsmhs_gpu::internals::dag::{Dag, Var, read_structure};
+use hsmhs_gpu::internals::infer::{Comparison, Curve};
+use hsmhs_gpu::internals::mcmc::{Batch, Driver, Estimates, Sampler, StopRule};
+use hsmhs_gpu::internals::score::{host_scorer, nats};
+use hsmhs_gpu::internals::structure::{
+    self, Edge, Method, Model, NetworkSampler, Networks, PaperSampler, Settings, Target, Work,
+};
+use hsmhs_gpu::internals::table::{self, ReadOptions, Table};
 use itertools::Itertools;
 use std::sync::Arc;
 
@@ -84,13 +86,18 @@ impl Sampler for Watched<'_> {
         self.0.adapt(epoch)
     }
 
+    fn populations(&self) -> usize {
+        self.0.populations()
+    }
+
     fn saved(&self) {}
 }
 
 impl Problem {
     pub fn alarm() -> Self {
-        let table =
-            Arc::new(table::read(&data("alarm.csv"), &ReadOptions::default(), &Clock::start(None)).unwrap().table);
+        let table = Arc::new(
+            table::read(data("alarm.csv").into(), &ReadOptions::default(), &Clock::start(None)).unwrap().table,
+        );
         Self {
             truth: read_structure(&data("alarm.bif"), &table.names(), &[]).unwrap(),
             true_score: read_edges(&data("alarm.bdeu.csv")).values().sum(),
@@ -103,24 +110,18 @@ impl Problem {
         let model = Model { max_parents: 4, ..Model::for_rows(self.table.rows()) };
         let rule = StopRule { precision: StopRule::DEFAULT_PRECISION, sweeps: None };
         let (target, settings) =
-            (Target::new(Arc::clone(&self.table), &model), Settings::new(model, contender.method, seed, rule));
+            (Target::new(Arc::clone(&self.table), &model), Settings::new(model, contender.method, seed));
         let (clock, mut scorer) = (&Clock::start(None), host_scorer(Arc::clone(&self.table), None));
         let work = Work { scorer: &mut *scorer, clock, progress: &|_| {} };
         let (moments, last, edges) = if contender.method == Method::Mc3 {
-            let mut watched = Watched(NetworkSampler::start(&target, work, &settings).unwrap(), Vec::new());
-            let driver = Driver {
-                course: Course::default(),
-                rule,
-                clock,
-                progress: &|_| {},
-                checkpoint: &mut Checkpoint::default(),
-            };
-            let estimates = driver.drive(&mut watched).unwrap().estimates.unwrap();
+            let watched = Watched(NetworkSampler::start(&target, work, &settings).unwrap(), Vec::new());
+            let (watched, run) =
+                Driver::quiet(rule, clock, &mut Checkpoint::default()).drive(|_| Ok(Some(watched))).unwrap();
             let chains = watched.0.populations.iter().flat_map(|population| &population.members);
             (
                 watched.1,
                 chains.take(FINAL_GRAPHS).map(|chain| chain.dag().clone()).collect(),
-                structure::edges(&estimates),
+                structure::edges(&run.estimates),
             )
         } else {
             let mut sampler = PaperSampler::start(&target, work, &Settings { replicates: 1, ..settings }).unwrap();

@@ -63,8 +63,12 @@ impl Classifier {
 
     /// Dividing each draw by a row's own likelihood gives the posterior without that row.
     pub fn assess_left_out(&self, rows: &Rows) -> Assessment {
-        let blocks = spread((0..rows.blocks()).collect(), MOST_BLOCKS).collect_vec();
-        Assessment::new("leave-one-out", &self.cases(rows, &blocks, |chance| 1.0 / chance.max(1e-100)))
+        let (held, blocks) = rows.shards.stretch(rows.blocks());
+        let own = spread((0..blocks).collect(), MOST_BLOCKS)
+            .filter(|block| held.contains(block))
+            .map(|block| block - held.start);
+        let cases = self.cases(rows, &own.sorted().collect_vec(), |chance| 1.0 / chance.max(1e-100));
+        Assessment::new("leave-one-out", &rows.shards.collect(cases))
     }
 }
 

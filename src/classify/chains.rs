@@ -2,28 +2,29 @@
 //!
 //! Each chain draws its momenta and its decisions from its own stream. A stream that all share
 //! decides the length of a trajectory and the swaps, which exchange heats and never states.
+//!
+//! A row of the grid moves only its own chains. Of the others it hears the log likelihoods, for the
+//! swaps, and the cold draws, for the record.
 
-use super::laplace::log_prior;
 use super::likelihood::{Likelihood, Point};
 use super::reference::Reference;
+use super::state::{Chain, Population, STEPS, State};
+use super::trajectory::Trajectory;
 use crate::clock::Clock;
 use crate::error::Result;
+use crate::grid::Team;
 use crate::mcmc::{
-    Batch, Estimate, Estimates, History, Ladder, Rate, Recent, Sampler, Stream, TRACE_POINTS, Thinned, accept, spread,
-    stream,
+    Batch, Estimate, Estimates, History, Ladder, Rate, Recent, Sampler, TRACE_POINTS, Thinned, accept, spread, stream,
 };
 use itertools::Itertools;
 use nalgebra::DVector;
 use rand::RngExt;
 use rand_distr::StandardNormal;
-use serde::{Deserialize, Serialize};
 use statrs::function::erf::erfc_inv;
 use std::f64::consts::FRAC_PI_2;
+use std::ops::Range;
 
 const TARGET_ACCEPTANCE: f64 = 0.85;
-
-/// A step may turn the reference's dynamics by this much. A quarter turn gives an independent draw.
-const STEPS: [f64; 2] = [0.002, 2.0];
 
 /// Where the posterior has one mode the ladder gains nothing, so heated chains move only this seldom.
 const HEATED_EVERY: u64 = 4;
@@ -42,72 +43,15 @@ const PARTS: f64 = (1 << 20) as f64;
 /// The precision is a share of this many posterior standard deviations.
 const SDS_PER_UNIT: f64 = 5.0;
 
-#[derive(Clone, Serialize, Deserialize)]
-struct Chain {
-    point: Point,
-    rng: Stream,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Population {
-    members: Vec<Chain>,
-    on_rung: Vec<usize>,
-    /// For the unfinished batch: of each standardised coefficient and of its square.
-    sums: Vec<[f64; 2]>,
-    batch_draws: u64,
-    pub draws: Recent<Thinned<Vec<f32>>>,
-    pub trace: Thinned<f64>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct State {
-    /// The centre and the spreads that draws are counted against, which never change.
-    pub units: [DVector<f64>; 2],
-    reference: Reference,
-    pub step: f64,
-    pub ladder: Ladder,
-    pub populations: Vec<Population>,
-    rng: Stream,
-    sweeps: u64,
-    /// Since the last adaptation.
-    pub moves: Rate,
-    pub swaps: Rate,
-}
-
-/// One chain on its way.
-struct Trajectory {
-    point: Point,
-    position: DVector<f64>,
-    momentum: DVector<f64>,
-    force: DVector<f64>,
-    first_energy: f64,
-}
-
 pub struct Chains<'a> {
     likelihood: &'a mut dyn Likelihood,
     prior: DVector<f64>,
     clock: &'a Clock,
     pub state: State,
+    /// The positions of the chains that this rank moves, and the ranks that move the others.
+    own: Range<usize>,
+    team: &'a Team,
     trajectories: Vec<Trajectory>,
-}
-
-impl Trajectory {
-    fn energy(&self, prior: &DVector<f64>, heat: f64) -> f64 {
-        heat * (self.momentum.norm_squared() / 2.0 - self.point.log_likelihood)
-            - log_prior(prior, &self.point.coefficients)
-    }
-
-    /// At heat β the reference is β times as precise, and so is the momentum.
-    fn kick(&mut self, time: f64, heat: f64) {
-        self.momentum.axpy(time / heat, &self.force, 1.0);
-        self.momentum.axpy(time, &self.position, 1.0);
-    }
-
-    fn turn(&mut self, (sin, cos): (f64, f64)) {
-        for (position, momentum) in self.position.iter_mut().zip(&mut self.momentum) {
-            (*position, *momentum) = (cos * *position + sin * *momentum, cos * *momentum - sin * *position);
-        }
-    }
 }
 
 impl<'a> Chains<'a> {
@@ -117,8 +61,9 @@ impl<'a> Chains<'a> {
             Trajectory { point: chain.point.clone(), position, momentum, force, first_energy: 0.0 }
         };
         let trajectories =
-            state.populations.iter().flat_map(|population| &population.members).map(trajectory).collect();
-        Self { likelihood, prior, clock, state, trajectories }
+            state.populations.iter().flat_map(|population| &population.members).map(trajectory).collect_vec();
+        let team = &clock.grid().chains;
+        Self { own: team.share(trajectories.len()), team, likelihood, prior, clock, state, trajectories }
     }
 
     /// Every chain starts from its own draw of the reference.
@@ -143,19 +88,20 @@ impl<'a> Chains<'a> {
             draws: Recent::new(Thinned::new(1, (MOST_VALUES / replicates / size).clamp(DRAWS[0], DRAWS[1]))),
             trace: Thinned::new(1, TRACE_POINTS),
         };
-        let mut populations = (0..replicates).map(population).collect_vec();
-        let members = populations.iter_mut().flat_map(|population| &mut population.members);
-        likelihood.evaluate(&mut members.map(|chain| &mut chain.point).collect_vec())?;
+        let populations = (0..replicates).map(population).collect();
         let (units, rng, [moves, swaps]) =
             ([reference.centre.clone(), reference.spreads()], stream(seed, 0), Default::default());
         let state = State { units, reference, step: STEPS[1], ladder, populations, rng, sweeps: 0, moves, swaps };
         let mut chains = Self::restore(likelihood, prior, clock, state);
+        let own = chains.state.chains().skip(chains.own.start).take(chains.own.len());
+        chains.likelihood.evaluate(&mut own.map(|chain| &mut chain.point).collect_vec())?;
         chains.tune_step()?;
         Ok(chains)
     }
 
     fn tune_step(&mut self) -> Result<()> {
         loop {
+            self.clock.agree()?;
             self.state.moves = Rate::default();
             (0..PILOT_SWEEPS).try_for_each(|_| self.travel(self.state.ladder.heats().len()))?;
             if self.adapt_step() > TARGET_ACCEPTANCE - 0.15 || self.state.step == STEPS[0] {
@@ -178,17 +124,18 @@ impl<'a> Chains<'a> {
         // Now and then a finer step frees a chain from a corner that is too steep for the usual one.
         let (angle, step) =
             (FRAC_PI_2 * rng.random_range(0.75..1.25), *step / if rng.random_ratio(1, 16) { 3.0 } else { 1.0 });
-        let (steps, mut slope) = ((angle / step).ceil(), prior.clone());
-        let (time, heats) = (angle / steps, || ladder.heats()[..rungs].iter().copied().cycle());
-        let moving = |population: &Population| population.on_rung[..rungs].to_vec();
-        let places = populations
-            .iter()
-            .enumerate()
-            .flat_map(|(index, population)| moving(population).into_iter().map(move |member| (index, member)));
-        let places = places.collect_vec();
-        let trajectories = &mut self.trajectories[..places.len()];
-        for (trajectory, &(population, member), heat) in itertools::izip!(&mut *trajectories, &places, heats()) {
-            let Chain { point, rng } = &mut populations[population].members[member];
+        let (steps, mut slope, size) = ((angle / step).ceil(), prior.clone(), ladder.heats().len());
+        let time = angle / steps;
+        // Each moving chain's position among all, and its heat.
+        let mut moving = Vec::new();
+        for (first, population) in (0..).step_by(size).zip(&*populations) {
+            let on_rungs =
+                population.on_rung[..rungs].iter().map(|member| first + member).zip(ladder.heats().iter().copied());
+            moving.extend(on_rungs.filter(|(position, _)| self.own.contains(position)));
+        }
+        let trajectories = &mut self.trajectories[..moving.len()];
+        for (trajectory, &(position, heat)) in trajectories.iter_mut().zip(&moving) {
+            let Chain { point, rng } = &mut populations[position / size].members[position % size];
             trajectory.point.clone_from(point);
             trajectory.position = reference.position(&point.coefficients);
             trajectory
@@ -200,42 +147,48 @@ impl<'a> Chains<'a> {
         }
         for _ in 0..steps as usize {
             self.clock.check()?;
-            for (trajectory, heat) in trajectories.iter_mut().zip(heats()) {
+            for (trajectory, &(_, heat)) in trajectories.iter_mut().zip(&moving) {
                 trajectory.kick(time / 2.0, heat);
-                trajectory.turn(time.sin_cos());
+                trajectory.turn(libm::sincos(time));
                 reference.place(&trajectory.position, &mut trajectory.point.coefficients);
             }
             self.likelihood
                 .evaluate(&mut trajectories.iter_mut().map(|trajectory| &mut trajectory.point).collect_vec())?;
-            for (trajectory, heat) in trajectories.iter_mut().zip(heats()) {
+            for (trajectory, &(_, heat)) in trajectories.iter_mut().zip(&moving) {
                 reference.force(prior, &trajectory.point, heat, &mut slope, &mut trajectory.force);
                 trajectory.kick(time / 2.0, heat);
             }
         }
-        for (trajectory, &(population, member), heat) in itertools::izip!(trajectories, &places, heats()) {
-            let Chain { point, rng } = &mut populations[population].members[member];
+        let decide = |(trajectory, &(position, heat)): (&mut Trajectory, &(usize, f64))| {
+            let Chain { point, rng } = &mut populations[position / size].members[position % size];
             let accepted = accept(trajectory.first_energy - trajectory.energy(prior, heat), rng);
             if accepted {
                 std::mem::swap(point, &mut trajectory.point);
             }
-            if heat == 1.0 {
-                moves.record(accepted);
-            }
+            (position, point.log_likelihood, (heat == 1.0).then_some(accepted))
+        };
+        for (position, log_likelihood, cold_move) in
+            self.team.collect(trajectories.iter_mut().zip(&moving).map(decide).collect())
+        {
+            populations[position / size].members[position % size].point.log_likelihood = log_likelihood;
+            cold_move.inspect(|&accepted| moves.record(accepted));
         }
         Ok(())
     }
-}
 
-impl Population {
-    fn count(&mut self, [centre, spreads]: &[DVector<f64>; 2], prior: &DVector<f64>) {
-        let Point { coefficients, log_likelihood, .. } = &self.members[self.on_rung[0]].point;
-        for ([sum, squares], value, centre, spread) in itertools::izip!(&mut self.sums, coefficients, centre, spreads) {
-            let standardised = (value - centre) / spread;
-            (*sum, *squares) = (*sum + standardised, *squares + standardised * standardised);
+    fn count_cold_chains(&mut self) {
+        let State { units, ladder, populations, .. } = &mut self.state;
+        if !self.team.is_alone() {
+            let with_first = (0..).step_by(ladder.heats().len()).zip(&mut *populations);
+            let own = with_first.filter(|(first, population)| self.own.contains(&(first + population.on_rung[0])));
+            let own = own.flat_map(|(_, population)| population.cold_draw().iter().copied()).collect_vec();
+            let draws = self.team.join(&own);
+            populations
+                .iter_mut()
+                .zip(draws.chunks(self.prior.len()))
+                .for_each(|(population, draw)| population.cold_draw().copy_from_slice(draw));
         }
-        self.batch_draws += 1;
-        self.draws.draw().offer(|| coefficients.iter().map(|&value| value as f32).collect());
-        self.trace.offer(|| log_likelihood + log_prior(prior, coefficients));
+        populations.iter_mut().for_each(|population| population.count(units, &self.prior));
     }
 }
 
@@ -245,7 +198,7 @@ impl Sampler for Chains<'_> {
     fn sweep(&mut self, _: u64) -> Result<u64> {
         let moves_all = self.state.sweeps.is_multiple_of(HEATED_EVERY);
         self.travel(if moves_all { self.state.ladder.heats().len() } else { 1 })?;
-        let State { units, ladder, populations, rng, sweeps, swaps, .. } = &mut self.state;
+        let State { ladder, populations, rng, sweeps, swaps, .. } = &mut self.state;
         for population in populations {
             // Even and odd pairs both have their turn between two moves of the heated chains.
             if *sweeps % HEATED_EVERY < 2 {
@@ -257,10 +210,14 @@ impl Sampler for Chains<'_> {
                     swaps,
                 );
             }
-            population.count(units, &self.prior);
         }
         *sweeps += 1;
+        self.count_cold_chains();
         Ok(1)
+    }
+
+    fn populations(&self) -> usize {
+        self.state.populations.len()
     }
 
     fn first_batch(&self) -> u64 {
@@ -308,17 +265,22 @@ impl Sampler for Chains<'_> {
                 MOST_ADAPTATION_DRAWS,
             );
             let mut points = draws.map(|draw| Point::at(DVector::from_column_slice(draw).cast())).collect_vec();
+            let mut points = points.drain(self.team.share(points.len())).collect_vec();
             for points in points.chunks_mut(16) {
                 self.clock.check()?;
                 self.likelihood.evaluate(&mut points.iter_mut().collect_vec())?;
             }
-            *reference = reference.adapted(&self.prior, &points);
+            let points = self.team.collect(points);
+            *reference = self.clock.grid().all.of_first(|| reference.adapted(&self.prior, &points));
             self.tune_step()?;
         }
         Ok(())
     }
 
     fn saved(&self) -> State {
-        self.state.clone()
+        let mut state = self.state.clone();
+        let own = state.chains().skip(self.own.start).take(self.own.len()).map(|chain| chain.clone()).collect();
+        state.chains().zip(self.team.collect(own)).for_each(|(chain, current)| *chain = current);
+        state
     }
 }

@@ -14,8 +14,8 @@ const SLOPE_SD: f64 = 2.5;
 const LEAST_GAIN: f64 = 0.001;
 const MOST_STEPS: usize = 50;
 
-/// The curvature is added up in this many parts, whatever the threads.
-const PARTS: usize = 8;
+/// Blocks' curvatures are added as whole numbers of these parts, so any threads and grid give the same bits.
+const PARTS: f64 = (1 << 30) as f64;
 
 /// Each coefficient's prior precision.
 pub fn prior(rows: &Rows) -> DVector<f64> {
@@ -30,9 +30,11 @@ pub fn log_prior(prior: &DVector<f64>, coefficients: &DVector<f64>) -> f64 {
 fn curvature(rows: &Rows, coefficients: &DVector<f64>, clock: &Clock) -> Result<DMatrix<f64>> {
     let (columns, outputs) = (rows.columns, outputs(rows.classes));
     let by_output = DMatrix::from_column_slice(columns, outputs, coefficients.as_slice());
-    let of_part = |part: usize| {
-        let mut sum = DMatrix::zeros(rows.size(), rows.size());
-        for block in (part..rows.blocks()).step_by(PARTS) {
+    let (grid, threads) = (clock.grid(), rayon::current_num_threads());
+    let own = grid.chains.share(rows.blocks());
+    let of_thread = |thread: usize| {
+        let mut sum = DMatrix::<i64>::zeros(rows.size(), rows.size());
+        for block in own.clone().skip(thread).step_by(threads) {
             clock.check()?;
             let (x, _) = rows.matrix(block);
             let (scores, mut chances) = (&x * &by_output, vec![0.0; rows.classes * x.nrows()]);
@@ -46,12 +48,19 @@ fn curvature(rows: &Rows, coefficients: &DVector<f64>, clock: &Clock) -> Result<
                     let chances = &chances[rows.classes - outputs..];
                     row *= chances[a] * (f64::from(a == b) - chances[b]);
                 }
-                sum.view_mut((a * columns, b * columns), (columns, columns)).gemm(1.0, &weighted, &x, 1.0);
+                let mut sum = sum.view_mut((a * columns, b * columns), (columns, columns));
+                sum.zip_apply(&(weighted * &x), |sum, part| *sum += (part * PARTS) as i64);
             }
         }
         Ok(sum)
     };
-    Ok((0..PARTS.min(rows.blocks())).into_par_iter().map(of_part).collect::<Result<Vec<_>>>()?.into_iter().sum())
+    clock.agree()?;
+    let parts = (0..threads.min(own.len()).max(1)).into_par_iter().map(of_thread).collect::<Result<Vec<_>>>()?;
+    let mut sum: DMatrix<i64> = parts.into_iter().sum();
+    grid.all.add_sums(sum.as_mut_slice());
+    // Each block rounds each entry by up to one part, which the diagonal must outweigh to stay definite.
+    let slack = (rows.shards.stretch(rows.blocks()).1 * rows.size()) as f64;
+    Ok((sum.cast() + DMatrix::identity(rows.size(), rows.size()) * slack) / PARTS)
 }
 
 /// It is found on the CPU with every backend.
@@ -80,7 +89,7 @@ pub fn approximate(rows: &Rows, clock: &Clock) -> Result<Reference> {
             None => {
                 let mut scale = DMatrix::identity(rows.size(), rows.size());
                 factor.l_dirty().tr_solve_lower_triangular_mut(&mut scale);
-                return Ok(Reference { centre: point.coefficients, scale });
+                return Ok(clock.grid().all.of_first(|| Reference { centre: point.coefficients, scale }));
             }
         }
     }

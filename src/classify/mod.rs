@@ -7,9 +7,11 @@ mod laplace;
 pub mod likelihood;
 mod reference;
 mod run;
+mod state;
 #[cfg(test)]
 mod tests;
+mod trajectory;
 
 pub use assessment::Assessment;
 pub use classifier::{Classifier, Coefficient};
-pub use run::{Fit, MOST_CLASSES, Settings, check_size, fit};
+pub use run::{Fit, Settings, check_size, fit};

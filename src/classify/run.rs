@@ -3,8 +3,10 @@
 use super::chains::Chains;
 use super::laplace;
 use super::likelihood::{Likelihood, Rows, outputs};
+use super::state::State;
 use crate::error::{Result, refuse};
 use crate::mcmc::{Diagnostics, Driver, GRACE, Ladder, Rate, Stop, Thinned};
+use itertools::Itertools;
 
 pub const MOST_CLASSES: usize = 60;
 
@@ -30,8 +32,8 @@ pub struct Fit {
     pub heats: Vec<f64>,
     pub rates: [(&'static str, Rate); 2],
     pub traces: Vec<Thinned<f64>>,
-    /// On the run's clock.
-    pub began_at: f64,
+    /// When sampling began and ended, on the run's clock.
+    pub times: [f64; 2],
 }
 
 pub fn check_size(terms: usize, classes: usize) -> Result<()> {
@@ -48,40 +50,37 @@ pub fn check_size(terms: usize, classes: usize) -> Result<()> {
     Ok(())
 }
 
-/// `Err(stop)` is a run whose chains stopped before they had sampled.
-pub fn fit(
-    rows: &Rows,
-    likelihood: &mut dyn Likelihood,
-    settings: &Settings,
-    driver: Driver,
-) -> Result<std::result::Result<Fit, Stop>> {
+pub fn fit(rows: &Rows, likelihood: &mut dyn Likelihood, settings: &Settings, driver: Driver) -> Result<Fit> {
     let (prior, clock) = (laplace::prior(rows), driver.clock.with_grace(GRACE));
-    let (course, mut sampler) = match driver.checkpoint.state()? {
-        Some((course, state)) => (course, Chains::restore(likelihood, prior, &clock, state)),
-        None => {
-            let (ladder, streams) = (Ladder::new(1, settings.population - 1), (settings.seed, settings.replicates));
-            let reference = laplace::approximate(rows, &clock)?;
-            (Default::default(), Chains::start(likelihood, prior, &clock, (reference, ladder), streams)?)
+    let (sampler, chains) = driver.drive(|saved: Option<State>| match saved {
+        Some(state) => {
+            Ok(state.is_sound(rows.size(), settings).then(|| Chains::restore(likelihood, prior, &clock, state)))
         }
-    };
-    let began_at = clock.seconds();
-    let chains = Driver { course, ..driver }.drive(&mut sampler)?;
-    let (Some(estimates), state) = (&chains.estimates, sampler.state) else { return Ok(Err(chains.stop)) };
+        None => {
+            let start = (laplace::approximate(rows, &clock)?, Ladder::new(1, settings.population - 1));
+            Chains::start(likelihood, prior, &clock, start, (settings.seed, settings.replicates)).map(Some)
+        }
+    })?;
+    let state = sampler.state;
+    let draws = state.populations.iter().map(|population| population.draws.get().items().to_vec()).collect_vec();
+    if !draws.iter().all(|own| !own.is_empty() && own.len() == draws[0].len()) {
+        return Err(chains.stop.too_soon());
+    }
     let [centre, spreads] = &state.units;
     let moments = |index: usize| {
-        let [mean, sd] = [0, 1].map(|kind| spreads[index] * estimates.mean(2 * index as u64 + kind));
+        let [mean, sd] = [0, 1].map(|kind| spreads[index] * chains.estimates.mean(2 * index as u64 + kind));
         [centre[index] + mean, sd]
     };
-    Ok(Ok(Fit {
+    Ok(Fit {
         moments: (0..rows.size()).map(moments).collect(),
-        draws: state.populations.iter().map(|population| population.draws.get().items().to_vec()).collect(),
+        draws,
         stop: chains.stop,
         converged: chains.converged,
-        diagnostics: Diagnostics::new(&chains, estimates),
+        diagnostics: chains.diagnostics,
         step: state.step,
         heats: state.ladder.heats().into(),
         rates: [("trajectory", state.moves), ("heat swap", state.swaps)],
         traces: state.populations.into_iter().map(|population| population.trace).collect(),
-        began_at,
-    }))
+        times: chains.times,
+    })
 }

@@ -81,7 +81,7 @@ fn both_backends_match_the_definition_and_the_cpus_shards_give_the_same_bits() {
 }
 
 fn driver<'a>(precision: f64, sweeps: Option<u64>, clock: &'a Clock, checkpoint: &'a mut Checkpoint) -> Driver<'a> {
-    Driver { course: Default::default(), rule: StopRule { precision, sweeps }, clock, progress: &|_| {}, checkpoint }
+    Driver::quiet(StopRule { precision, sweeps }, clock, checkpoint)
 }
 
 #[test]
@@ -102,8 +102,7 @@ fn simulation_based_calibration_passes() {
                 (simulate(25, terms, classes, &truth, rng), Clock::start(None), Checkpoint::default());
             let (settings, driver) =
                 (Settings { seed, population: 2, replicates: 4 }, driver(0.05, None, &clock, &mut checkpoint));
-            let draws =
-                fit(&rows, &mut CpuLikelihood::new(&rows, None), &settings, driver).unwrap().unwrap().draws.concat();
+            let draws = fit(&rows, &mut CpuLikelihood::new(&rows, None), &settings, driver).unwrap().draws.concat();
             let figures =
                 |values: DVector<f64>| values.iter().copied().chain([by_definition(&rows, &values)]).collect_vec();
             let drawn = (0..9)
@@ -144,8 +143,8 @@ fn two_far_modes_get_their_weights_with_the_ladder_and_not_without() {
         let (clock, mut checkpoint, mut likelihood) = (Clock::start(None), Checkpoint::default(), TwoModes);
         let reference = Reference { centre: DVector::from(vec![-5.0]), scale: DMatrix::from_element(1, 1, 0.4) };
         let start = (reference, Ladder::reaching(0.003, 1, heated));
-        let mut chains = Chains::start(&mut likelihood, DVector::from(vec![0.04]), &clock, start, (1, 4)).unwrap();
-        driver(0.02, Some(100_000), &clock, &mut checkpoint).drive(&mut chains).unwrap();
+        let chains = Chains::start(&mut likelihood, DVector::from(vec![0.04]), &clock, start, (1, 4)).unwrap();
+        let (chains, _) = driver(0.02, Some(100_000), &clock, &mut checkpoint).drive(|_| Ok(Some(chains))).unwrap();
         let share = |draws: &[Vec<f32>]| draws.iter().filter(|draw| draw[0] > 0.0).count() as f64 / draws.len() as f64;
         chains.state.populations.iter().map(|population| share(population.draws.get().items())).sum::<f64>() / 4.0
     });
@@ -168,8 +167,8 @@ impl Likelihood for Frozen {
 fn chains_that_never_move_are_unconverged() {
     let (clock, mut checkpoint, mut likelihood) = (Clock::start(None), Checkpoint::default(), Frozen(false));
     let start = (Reference { centre: DVector::zeros(1), scale: DMatrix::from_element(1, 1, 1e-9) }, Ladder::new(1, 0));
-    let mut chains = Chains::start(&mut likelihood, DVector::from(vec![1.0]), &clock, start, (1, 4)).unwrap();
-    assert!(!driver(0.5, Some(400), &clock, &mut checkpoint).drive(&mut chains).unwrap().converged);
+    let chains = Chains::start(&mut likelihood, DVector::from(vec![1.0]), &clock, start, (1, 4)).unwrap();
+    assert!(!driver(0.5, Some(400), &clock, &mut checkpoint).drive(|_| Ok(Some(chains))).unwrap().1.converged);
 
     let mut chains = (0..4).map(|chain| normals(500, &mut stream(1, chain))).collect_vec();
     let r_hat = |chains: &[Vec<f64>]| {

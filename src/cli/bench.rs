@@ -1,6 +1,6 @@
 //! `bench`: prints the measurements as they come, then all of them as one line of JSON.
 
-use super::{flags, notice, print};
+use super::terminal::{print, say};
 use crate::bench::{Bench, Figures, MOST_SECONDS_PER_RUN};
 use crate::error::Result;
 use crate::gpu;
@@ -17,7 +17,7 @@ fn line(text: String) -> Result<()> {
     print(|out| writeln!(out, "{text}"))
 }
 
-pub fn bench(flags: &flags::Bench) -> Result<()> {
+pub fn bench(max_rows: usize) -> Result<()> {
     let adapter = gpu::adapters().into_iter().next();
     let cores = rayon::current_num_threads();
     line(match &adapter {
@@ -28,8 +28,8 @@ pub fn bench(flags: &flags::Bench) -> Result<()> {
         None => "Adapter: none".into(),
     })?;
     line(format!("Cores: {cores}. Rows are drawn from ALARM (37 variables). A dash marks what would take too long."))?;
-    notice("This takes up to about two minutes.");
-    let sizes: Vec<usize> = (3..=7).map(|power| 10usize.pow(power)).filter(|&rows| rows <= flags.max_rows).collect();
+    say("This takes up to about two minutes.");
+    let sizes: Vec<usize> = (3..=7).map(|power| 10usize.pow(power)).filter(|&rows| rows <= max_rows).collect();
     let mut bench = Bench::new(adapter.as_ref().map(gpu::Adapter::open).transpose()?, sizes[sizes.len() - 1])?;
     let sides = format!("{:>12}{:>12}{:>12}", "GPU", "all cores", "one core");
 

@@ -1,75 +1,83 @@
-//! Flags, progress and exit status. Nothing outside this module prints.
+//! The command line. Nothing outside this module prints.
 
-mod answers;
 mod bench;
-mod classify;
-mod compare;
-mod flags;
-mod job;
-mod links;
-mod notices;
-mod predict;
-mod progress;
-mod query;
-mod run;
-mod select;
-mod tools;
+mod commands;
+mod devices;
+mod jobs;
+mod ranks;
+mod terminal;
 
+use crate::ask;
 use crate::error::{Error, Result};
-use clap::Parser;
-use flags::{Cli, Command, Threads};
-use std::io::{self, Write};
-use std::process::ExitCode;
+use crate::event::Voice;
+use crate::frame::Frame;
+use crate::job;
+use crate::report::Stored;
+use clap::{CommandFactory, Parser};
+use commands::{Cli, Command, OnResults, OnTable};
+use std::ffi::OsString;
+use terminal::{Terminal, print, say};
 
 const BAD_INPUT: u8 = 2;
 const NOT_CONVERGED: u8 = 3;
+/// `simulate` holds about this many cells at a time.
+const SIMULATED_CELLS: usize = 1 << 20;
 
-pub fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
-        Command::Run(flags) => on_threads(&flags.job.hardware.threads, || run::run(&flags)),
-        Command::Select(flags) => on_threads(&flags.job.hardware.threads, || select::select(&flags)),
-        Command::Classify(flags) => on_threads(&flags.job.hardware.threads, || classify::classify(&flags)),
-        Command::Query(flags) => query::query(&flags).map(|()| ExitCode::SUCCESS),
-        Command::Predict(flags) => on_threads(&flags.threads, || predict::predict(&flags)).map(|()| ExitCode::SUCCESS),
-        Command::Compare(flags) => compare::compare(&flags).map(|()| ExitCode::SUCCESS),
-        Command::Score(flags) => {
-            on_threads(&flags.hardware.threads, || tools::score(&flags)).map(|()| ExitCode::SUCCESS)
+/// The `hsmhs-gpu` program, given its arguments with its own name first. Returns the exit status.
+///
+/// It takes over Ctrl-C, so call it once, as the whole of a process.
+pub fn command_line(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    match Cli::try_parse_from(arguments) {
+        Ok(cli) => carry_out(cli.command).unwrap_or_else(|error| report(&error)),
+        Err(help) => {
+            drop(help.print());
+            help.exit_code() as u8
         }
-        Command::Simulate(flags) => tools::simulate(&flags).map(|()| ExitCode::SUCCESS),
-        Command::Bench(flags) => bench::bench(&flags).map(|()| ExitCode::SUCCESS),
-        Command::Devices => tools::devices().map(|()| ExitCode::SUCCESS),
-    };
-    outcome.unwrap_or_else(|error| {
-        notice(format_args!("error: {error}"));
-        if matches!(error, Error::Input(_)) { ExitCode::from(BAD_INPUT) } else { ExitCode::FAILURE }
-    })
-}
-
-/// The calling thread joins the pool, so that handing out a batch wakes nobody needlessly.
-fn on_threads<T>(threads: &Threads, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.count.unwrap_or(0)).use_current_thread();
-    pool.build_global()
-        .map_err(|cause| Error::Input(format!("cannot start the threads: {cause}. Ask for fewer with --threads")))?;
-    work()
-}
-
-/// Writes to standard error. A closed stream must not cost a run its results.
-fn notice(text: impl std::fmt::Display) {
-    drop(writeln!(io::stderr(), "{text}"));
-}
-
-/// Writes to standard output. A reader that stops early, as `head` does, is no error.
-fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    match write(&mut out).and_then(|()| out.flush()) {
-        Err(source) if source.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::Io { action: "cannot write to standard output".into(), source })
-        }
-        _ => Ok(()),
     }
 }
 
-/// Short enough to type again, and exact in any JSON reader.
-fn random_seed() -> u64 {
-    rand::random::<u32>().into()
+/// Returns the exit status.
+fn report(error: &Error) -> u8 {
+    say(format_args!("error: {error}"));
+    if matches!(error, Error::Input(_)) { BAD_INPUT } else { 1 }
+}
+
+fn carry_out(command: Command) -> Result<u8> {
+    let terminal = Terminal::default();
+    let voice = Voice(&|event| terminal.show(event));
+    let table = |frame: Frame| print(|out| frame.write_csv(out));
+    match command {
+        Command::Run(OnTable { data, options }) => {
+            return jobs::carry_out(&options.job, |host| job::run(data.into(), &options, host));
+        }
+        Command::Select(OnTable { data, options }) => {
+            return jobs::carry_out(&options.job, |host| job::select(data.into(), &options, host));
+        }
+        Command::Classify(OnTable { data, options }) => {
+            return jobs::carry_out(&options.job, |host| job::classify(data.into(), None, &options, host));
+        }
+        Command::Query(OnResults { results, rest }) => table(ask::query(&Stored::open(&results)?, &rest, voice)?),
+        Command::Compare(OnResults { results, rest }) => table(ask::compare(&Stored::open(&results)?, &rest, voice)?),
+        Command::Predict(OnResults { results, rest: OnTable { data, options } }) => {
+            options.threads.run(|| table(ask::predict(&Stored::open(&results)?, data.into(), &options, voice)?))
+        }
+        Command::Score(OnTable { data, options }) => {
+            options.hardware.threads.run(|| table(ask::score(data.into(), &options, voice)?))
+        }
+        Command::Simulate { network, options } => {
+            let mut frames = ask::simulate(&network, &options, SIMULATED_CELLS, voice)?;
+            print(|out| {
+                frames.next().iter().try_for_each(|first| first.write_csv(out))?;
+                frames.try_for_each(|frame| frame.write_rows(out))
+            })
+        }
+        Command::Devices => devices::list(),
+        Command::Bench { max_rows } => bench::bench(max_rows),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "hsmhs-gpu", &mut script);
+            print(|out| out.write_all(&script))
+        }
+    }
+    .map(|()| 0)
 }

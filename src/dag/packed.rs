@@ -1,6 +1,6 @@
 //! A graph in little memory, for samples of thousands.
 
-use super::{Dag, Var};
+use super::{Dag, Var, VarSet};
 
 #[derive(Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct PackedDag {
@@ -24,6 +24,17 @@ impl PackedDag {
     pub fn parents(&self, child: Var) -> &[Var] {
         let start = usize::from(child).checked_sub(1).map_or(0, |before| self.ends[before]);
         &self.parents[start as usize..self.ends[usize::from(child)] as usize]
+    }
+
+    /// Whether a stored graph is an acyclic one of this many variables, whose every family `allows`.
+    pub fn is_sound(&self, variables: usize, allows: impl Fn(Var, &VarSet) -> bool) -> bool {
+        let is_family =
+            |child: Var| VarSet::ascending(self.parents(child)).is_some_and(|parents| allows(child, &parents));
+        self.ends.len() == variables
+            && self.ends.is_sorted()
+            && self.ends.last() == Some(&(self.parents.len() as u32))
+            && (0..variables as Var).all(is_family)
+            && self.unpack().topological_order().len() == variables
     }
 
     pub fn unpack(&self) -> Dag {

@@ -16,6 +16,12 @@ impl VarSet {
     pub const PAD: Var = Var::MAX;
     pub const EMPTY: Self = Self([Self::PAD; SLOTS]);
 
+    /// `None` unless the members ascend, and leave room for one more.
+    pub fn ascending(members: &[Var]) -> Option<Self> {
+        let is_set = members.len() < SLOTS && members.is_sorted_by(|a, b| a < b) && !members.contains(&Self::PAD);
+        is_set.then(|| members.iter().copied().collect())
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         self.0.iter().map(|&slot| u16::from(slot != Self::PAD)).sum::<u16>().into()
@@ -77,11 +83,6 @@ impl VarSet {
         }
         chosen
     }
-
-    /// Every subset but the set itself.
-    pub fn proper_subsets(&self) -> impl Iterator<Item = Self> + '_ {
-        (0..(1 << self.len()) - 1).map(|positions| self.select(positions))
-    }
 }
 
 /// The positions of the set bits, lowest first.
@@ -122,10 +123,7 @@ impl serde::Serialize for VarSet {
 
 impl<'de> serde::Deserialize<'de> for VarSet {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let members = Vec::<Var>::deserialize(deserializer)?;
-        let is_set = members.len() < SLOTS && members.is_sorted_by(|a, b| a < b) && !members.contains(&Self::PAD);
-        is_set
-            .then(|| members.into_iter().collect())
+        Self::ascending(&Vec::<Var>::deserialize(deserializer)?)
             .ok_or_else(|| serde::de::Error::custom("a set of variables is too large, or not ascending"))
     }
 }

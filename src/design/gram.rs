@@ -1,12 +1,13 @@
 //! X′X: whole if it is small, and otherwise a column at a time, as they are needed.
 
-use crate::score::bge::dot;
+use crate::grid::Team;
+use crate::products::{dot, of_all_pairs, pair_index};
 use hashbrown::HashMap;
 use rayon::prelude::*;
 use std::sync::{Arc, Mutex};
 
 /// Up to this many columns the whole matrix is made at once.
-const FEW_COLUMNS: usize = 500;
+pub const FEW_COLUMNS: usize = 500;
 
 /// The store of single columns starts afresh past this size.
 const MOST_STORED_BYTES: usize = 64 << 20;
@@ -18,7 +19,7 @@ const PART_ROWS: usize = 1 << 16;
 pub type Column = Arc<[f64]>;
 
 pub struct Gram<'a> {
-    data: &'a [Vec<f64>],
+    pub data: &'a [Vec<f64>],
     whole: Vec<Column>,
     stored: Mutex<HashMap<usize, Column>>,
 }
@@ -39,13 +40,32 @@ fn whole(data: &[Vec<f64>]) -> Vec<Column> {
         .collect()
 }
 
+/// With the same bits as [`whole`] gives.
+fn dot_in_blocks(a: &[f64], b: &[f64]) -> f64 {
+    let of_part =
+        |(a, b): (&[f64], &[f64])| a.chunks(BLOCK_ROWS).zip(b.chunks(BLOCK_ROWS)).map(|(a, b)| dot(a, b)).sum::<f64>();
+    a.chunks(PART_ROWS).zip(b.chunks(PART_ROWS)).map(of_part).sum()
+}
+
 impl<'a> Gram<'a> {
     pub fn new(data: &'a [Vec<f64>]) -> Self {
-        Self { data, whole: if data.len() <= FEW_COLUMNS { whole(data) } else { Vec::new() }, stored: Mutex::default() }
+        Self::with_whole(data, if data.len() <= FEW_COLUMNS { whole(data) } else { Vec::new() })
     }
 
-    pub fn is_whole(&self) -> bool {
-        !self.whole.is_empty()
+    /// Of `size` columns, of which each member of `team` holds some. It is always whole.
+    pub fn across(team: &Team, own: &'a [Vec<f64>], size: usize) -> Self {
+        let columns: Vec<&[f64]> = own.iter().map(Vec::as_slice).collect();
+        let products = of_all_pairs(team, &columns, if size <= FEW_COLUMNS { dot_in_blocks } else { dot });
+        Self::with_whole(own, (0..size).map(|a| (0..size).map(|b| products[pair_index(a, b)]).collect()).collect())
+    }
+
+    /// `whole` may be empty.
+    pub fn with_whole(data: &'a [Vec<f64>], whole: Vec<Column>) -> Self {
+        Self { data, whole, stored: Mutex::default() }
+    }
+
+    pub fn into_whole(self) -> Vec<Column> {
+        self.whole
     }
 
     #[inline]

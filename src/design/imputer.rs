@@ -3,6 +3,7 @@
 //! The response plays no part, so no link to it is invented. Unlike a column's mean, the expected
 //! value leaves linear coefficients unbiased, and lends nothing to the column's correlates.
 
+use super::gram::{Column, FEW_COLUMNS};
 use super::{Gram, Imputed, Term};
 use crate::clock::Clock;
 use crate::error::Result;
@@ -33,23 +34,30 @@ fn gap_rows(columns: &[Vec<f64>]) -> Vec<Vec<u32>> {
 }
 
 impl Imputer {
-    /// `columns` are standardised, with NaN for a gap, and end as they began.
-    pub fn fit(terms: &[Term], columns: &mut [Vec<f64>], clock: &Clock) -> Result<Self> {
-        let gaps = gap_rows(columns);
+    /// `columns` are those that this rank has read. They are standardised, with NaN for a gap, and end as they began.
+    /// Also returns X′X, if it is small and no gap will change it.
+    pub fn fit(
+        terms: &[Term],
+        columns: &mut [Vec<f64>],
+        rows: usize,
+        clock: &Clock,
+    ) -> Result<(Self, Option<Vec<Column>>)> {
+        let (team, own_gaps) = (&clock.grid().shards, gap_rows(columns));
         let set_gaps = |columns: &mut [Vec<f64>], value: f64| {
             columns
                 .iter_mut()
-                .zip(&gaps)
+                .zip(&own_gaps)
                 .for_each(|(column, rows)| rows.iter().for_each(|&row| column[row as usize] = value));
         };
         set_gaps(columns, 0.0);
-        let (gram, rows) = (Gram::new(columns), columns[0].len());
+        let gaps = team.collect(own_gaps.clone());
+        let gram = if team.is_alone() { Gram::new(columns) } else { Gram::across(team, columns, terms.len()) };
         let shared_rows = |a: usize, b: usize| (rows - gaps[a].iter().merge(&gaps[b]).dedup().count()) as f64;
         // What the strongest of so many unrelated columns would reach by chance, in standard errors.
         let by_chance = (2.0 * (terms.len() as f64).ln()).sqrt().max(2.0);
         let neighbourhood = |term: usize| {
             clock.check()?;
-            if gaps[term].is_empty() && !gram.is_whole() {
+            if gaps[term].is_empty() && terms.len() > FEW_COLUMNS {
                 return Ok(Neighbourhood::default());
             }
             let strongest = gram.with_column(term, |products| {
@@ -67,8 +75,9 @@ impl Imputer {
             Ok(Neighbourhood { correlations: made_definite(correlations, neighbours.len() + 1), terms: neighbours })
         };
         let neighbourhoods = (0..terms.len()).into_par_iter().map(neighbourhood).collect::<Result<_>>()?;
+        let products = gaps.iter().all(Vec::is_empty).then(|| gram.into_whole());
         set_gaps(columns, f64::NAN);
-        Ok(Self(neighbourhoods))
+        Ok((Self(neighbourhoods), products))
     }
 
     /// Returns, for each term, the rows that it filled and the variance that is left of each.

@@ -7,6 +7,7 @@ pub use gram::Gram;
 
 use crate::clock::Clock;
 use crate::error::{Result, refuse};
+use crate::grid::Team;
 use crate::table::{Code, ColumnReport, GAP, Kind, Values, mean_and_sd};
 use imputer::Imputer;
 use itertools::Itertools;
@@ -16,6 +17,8 @@ use std::ops::Range;
 
 /// Of all the predictors together, counting each indicator.
 const MOST_TERMS: usize = 50_000;
+/// Shards are made of blocks of this many rows, so that sums over blocks do not depend on the shards.
+pub const BLOCK_ROWS: usize = 256;
 
 /// One column of the design: a number, or the indicator of one level.
 #[derive(Clone, Serialize, Deserialize)]
@@ -40,10 +43,15 @@ pub struct Encoding {
 /// The rows of one term that were imputed, each with the variance that is left of it.
 pub type Imputed = Vec<(u32, f32)>;
 
-/// One of each for each term.
+/// The rows that this rank holds.
 pub struct Design {
+    /// One of each for each term.
     pub columns: Vec<Vec<f64>>,
     pub imputed: Vec<Imputed>,
+    /// Their positions among the rows of all the `shards`.
+    pub rows: Range<usize>,
+    pub shards: Team,
+    products: Option<Vec<gram::Column>>,
 }
 
 fn indicator(codes: &[Code], level: Code) -> Vec<f64> {
@@ -58,8 +66,13 @@ impl Term {
 }
 
 impl Encoding {
-    /// `values` are in the columns' own units.
-    pub fn fit(predictors: Vec<ColumnReport>, values: Vec<Values>, clock: &Clock) -> Result<(Self, Design)> {
+    /// `values` are those that this rank has read, in the columns' own units.
+    pub fn fit(
+        predictors: Vec<ColumnReport>,
+        values: Vec<Values>,
+        rows: usize,
+        clock: &Clock,
+    ) -> Result<(Self, Design)> {
         let levels = |column: &ColumnReport| match column.kind {
             Kind::Categorical => (1..column.levels as Code).map(Some).collect(),
             _ => vec![None],
@@ -68,8 +81,8 @@ impl Encoding {
             levels(column).into_iter().map(move |level| Term { predictor, level, mean: 0.0, sd: 1.0, shift: 0.0 })
         });
         let mut encoding = Self { terms: terms.collect(), predictors, imputer: Imputer::default() };
-        let rows = values[0].codes.len() + values[0].reals.len();
-        let bytes = (8 * rows * encoding.terms.len()) as f64;
+        let shards = clock.grid().shards.clone();
+        let bytes = (8 * rows * encoding.terms.len() / shards.size()) as f64;
         if encoding.terms.len() > MOST_TERMS || bytes > crate::score::machine_memory() as f64 {
             refuse!(
                 "the predictors make {} columns, with one for each further level of a factor, and {:.1} GB. The limits are {MOST_TERMS} and this machine's memory. Leave out the factors with most levels with --ignore",
@@ -77,28 +90,34 @@ impl Encoding {
                 bytes / 1e9
             );
         }
-        let mut columns = encoding.expand(values, rows);
-        encoding
-            .terms
-            .par_iter_mut()
-            .zip(&columns)
-            .for_each(|(term, column)| (term.mean, term.sd) = mean_and_sd(column));
-        encoding.standardise(&mut columns);
-        encoding.imputer = Imputer::fit(&encoding.terms, &mut columns, clock)?;
-        let imputed = encoding.imputer.fill(&mut columns);
-        for (term, column, _) in
-            itertools::izip!(&mut encoding.terms, &columns, &imputed).filter(|(.., cells)| !cells.is_empty())
-        {
-            term.shift = column.iter().sum::<f64>() / rows as f64;
+        let first = shards.stretch(values.len()).0.start;
+        let mut columns = encoding.expand(values, first, rows);
+        let moments = shards.collect(columns.par_iter().map(|column| mean_and_sd(column)).collect());
+        encoding.terms.iter_mut().zip(moments).for_each(|(term, moments)| (term.mean, term.sd) = moments);
+        let first = shards.stretch(columns.len()).0.start;
+        encoding.standardise(&mut columns, first);
+        let (imputer, products) = Imputer::fit(&encoding.terms, &mut columns, rows, clock)?;
+
+        let blocks = shards.share(rows.div_ceil(BLOCK_ROWS));
+        let own = rows.min(blocks.start * BLOCK_ROWS)..rows.min(blocks.end * BLOCK_ROWS);
+        if !shards.is_alone() {
+            columns = shards.pass_columns(columns.into_iter(), |_, whole: &[f64]| whole[own.clone()].into());
         }
-        let design = encoding.shifted(Design { columns, imputed });
-        Ok((encoding, design))
+        let design = Design { imputed: imputer.fill(&mut columns), columns, rows: own, shards, products };
+        for (term, part, count) in itertools::izip!(&mut encoding.terms, &design.columns, design.imputed_counts()) {
+            if count > 0 {
+                term.shift = design.shards.join(part).iter().sum::<f64>() / rows as f64;
+            }
+        }
+        let design = encoding.shifted(design);
+        Ok((Self { imputer, ..encoding }, design))
     }
 
     pub fn apply(&self, values: Vec<Values>, rows: usize) -> Design {
-        let mut columns = self.expand(values, rows);
-        self.standardise(&mut columns);
-        self.shifted(Design { imputed: self.imputer.fill(&mut columns), columns })
+        let mut columns = self.expand(values, 0, rows);
+        self.standardise(&mut columns, 0);
+        let imputed = self.imputer.fill(&mut columns);
+        self.shifted(Design { columns, imputed, rows: 0..rows, shards: Team::default(), products: None })
     }
 
     fn shifted(&self, mut design: Design) -> Design {
@@ -108,7 +127,8 @@ impl Encoding {
         design
     }
 
-    fn expand(&self, values: Vec<Values>, rows: usize) -> Vec<Vec<f64>> {
+    /// `values` start with the predictor `first`.
+    fn expand(&self, values: Vec<Values>, first: usize, rows: usize) -> Vec<Vec<f64>> {
         let of_predictor = |(values, terms): (Values, Range<usize>)| match values {
             Values { reals, .. } if !reals.is_empty() => vec![reals],
             Values { codes, .. } if codes.is_empty() => vec![vec![f64::NAN; rows]; terms.len()],
@@ -116,11 +136,12 @@ impl Encoding {
                 self.terms[terms].iter().filter_map(|term| Some(indicator(&codes, term.level?))).collect()
             }
         };
-        values.into_par_iter().zip(self.groups()).flat_map_iter(of_predictor).collect()
+        values.into_par_iter().zip(self.groups().split_off(first)).flat_map_iter(of_predictor).collect()
     }
 
-    fn standardise(&self, columns: &mut [Vec<f64>]) {
-        columns.par_iter_mut().zip(&self.terms).for_each(|(column, term)| {
+    /// `columns` start with the term `first`.
+    fn standardise(&self, columns: &mut [Vec<f64>], first: usize) {
+        columns.par_iter_mut().zip(&self.terms[first..]).for_each(|(column, term)| {
             column.iter_mut().for_each(|value| *value = (*value - term.mean) / term.sd);
         });
     }
@@ -156,10 +177,28 @@ impl Encoding {
 }
 
 impl Design {
+    fn of_whole_columns<T: Send>(&self, summarise: impl Fn(&[f64]) -> T + Sync) -> Vec<T> {
+        if self.shards.is_alone() {
+            self.columns.par_iter().map(|column| summarise(column)).collect()
+        } else {
+            self.columns.iter().map(|part| summarise(&self.shards.join(part))).collect()
+        }
+    }
+
+    /// For each term, over all the shards.
+    pub fn imputed_counts(&self) -> Vec<u32> {
+        let mut counts = self.imputed.iter().map(|cells| cells.len() as u32).collect_vec();
+        self.shards.add_counts(&mut counts);
+        counts
+    }
+
+    pub fn gram(&self) -> Gram<'_> {
+        self.products.clone().map_or_else(|| Gram::new(&self.columns), |whole| Gram::with_whole(&self.columns, whole))
+    }
+
     /// Equal for equal numbers.
     pub fn fingerprint(&self, response: &[u8]) -> u64 {
-        let hashes: Vec<u64> =
-            self.columns.par_iter().map(|column| xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(column))).collect();
+        let hashes = self.of_whole_columns(|column| xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(column)));
         xxhash_rust::xxh3::xxh3_64(&[bytemuck::cast_slice(&hashes), response].concat())
     }
 

@@ -3,14 +3,15 @@
 use crate::clock::Clock;
 use crate::dag::{Dag, Var, VarSet, checked_dag};
 use crate::error::{Result, check_stored};
-use crate::score::bge::{Moments, family_moments};
-use crate::score::{MAX_CELLS, family_counts};
+use crate::score::bge::family_moments;
+use crate::score::{MAX_CELLS, add_occupied, family_counts};
 use crate::structure::{Draw, Posterior};
 use crate::table::{Cells, ColumnReport, Scale, Table};
 use hashbrown::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::mem::take;
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -52,13 +53,16 @@ pub struct Ensemble {
     pub best: Vec<FamilyId>,
     pub networks: Vec<Vec<FamilyId>>,
     pub families: Vec<Family>,
+    /// Each population's log score, thinned, after burn-in. All are equally long.
+    #[serde(default)]
+    pub traces: Vec<Vec<f64>>,
 }
 
 impl Family {
-    fn fit(table: &Table, values: &Cells, known: Option<&Moments>, child: Var, parents: VarSet) -> Self {
+    fn fit(table: &Table, values: &Cells, child: Var, parents: VarSet) -> Self {
         let family = Self { child, parents, ..Self::default() };
         if table.is_continuous() {
-            let (rows, means, scatter) = family_moments(table, values, known, child, parents);
+            let (rows, means, scatter) = family_moments(table, values, child, parents);
             Self { rows: Some(rows), means, scatter, ..family }
         } else {
             let (cells, counts) = family_counts(table, values, child, parents);
@@ -74,14 +78,7 @@ impl Family {
 
 impl Ensemble {
     /// Fits fewer networks, though never none, if `clock` cuts it short.
-    pub fn fit(
-        table: &Table,
-        columns: &[ColumnReport],
-        ess: f64,
-        posterior: &Posterior,
-        known: Option<&Moments>,
-        clock: &Clock,
-    ) -> Self {
+    pub fn fit(table: &Table, columns: &[ColumnReport], ess: f64, posterior: &Posterior, clock: &Clock) -> Self {
         let draws: Vec<&Draw> = [&posterior.best.draw].into_iter().chain(&posterior.networks).collect();
         let (mut ids, mut families, mut networks) = (HashMap::new(), Vec::new(), Vec::<Vec<FamilyId>>::new());
         for draws in draws.chunks((CELLS_PER_LOOK / (table.rows() * table.variables())).max(2)) {
@@ -104,12 +101,16 @@ impl Ensemble {
                 let values = table.cells_with(&draws[wanted[0].0].guesses);
                 wanted
                     .par_iter()
-                    .map(|&(_, child, parents)| Family::fit(table, &values, known, child, parents))
+                    .map(|&(_, child, parents)| Family::fit(table, &values, child, parents))
                     .collect::<Vec<_>>()
             }));
-            if clock.check().is_err() {
+            if clock.agree().is_err() {
                 break;
             }
+        }
+        let own = families.iter_mut().map(|family: &mut Family| (take(&mut family.cells), take(&mut family.counts)));
+        for (counts, family) in add_occupied(table.shards(), own.collect()).into_iter().zip(&mut families) {
+            (family.cells, family.counts) = counts;
         }
         Self {
             format_version: FORMAT_VERSION,
@@ -119,6 +120,7 @@ impl Ensemble {
             best: networks.remove(0),
             networks,
             families,
+            traces: posterior.settled_traces(),
         }
     }
 

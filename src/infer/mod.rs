@@ -9,7 +9,7 @@ mod plan;
 mod predict;
 mod query;
 
-pub use compare::{Comparison, Curve};
+pub use compare::{Comparison, Curve, Point};
 pub use ensemble::Ensemble;
 pub use gaussian::Linear;
 pub use predict::predict;

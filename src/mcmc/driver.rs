@@ -1,24 +1,16 @@
 //! Runs any sampler through burn-in and sampling, and decides when it is done.
-//!
-//! Burn-in is a series of ever longer epochs, each dropped once the sampler has adapted to it. It
-//! ends when the populations roughly agree. No decision depends on the clock, and only the last
-//! on the precision, so a shorter run is a prefix of a longer one.
 
+use super::course::Course;
+use super::diagnostics::Diagnostics;
 use super::estimate::Estimates;
-use super::history::{Batch, History};
-use super::stop::{LEAST_EFFECTIVE_SIZE, StopRule};
+use super::history::{Batch, Event, History};
+use super::stop::StopRule;
 use crate::checkpoint::Checkpoint;
 use crate::clock::{Clock, Cut};
 use crate::error::{Error, Result, refuse};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use std::time::Duration;
-
-/// Batches in an epoch, and the fewest that the stop rule trusts. Sampling keeps under twice as many.
-const BATCHES: usize = 16;
-
-/// Burn-in ends with the first epoch, after the very first, whose errors are all below this.
-const SETTLED_ERROR: f64 = 0.035;
 
 /// A sweep that ends this soon after a cut is finished, so that the checkpoint loses nothing.
 pub const GRACE: Duration = Duration::from_millis(300);
@@ -35,12 +27,20 @@ pub trait Sampler {
         1
     }
 
-    /// What each population has counted since the last call.
+    /// What each population, on any rank, has counted since the last call.
     fn take_batches(&mut self) -> Vec<Batch>;
 
     fn estimates(&self, history: &History) -> Estimates {
         Estimates::new(history)
     }
+
+    /// Whether a stored estimate is one that this sampler can give.
+    fn can_estimate(&self, _event: Event, _mean: f64) -> bool {
+        true
+    }
+
+    /// On all the ranks together.
+    fn populations(&self) -> usize;
 
     /// Learns from a burn-in epoch. The moves stay fixed between calls.
     fn adapt(&mut self, epoch: &Estimates) -> Result<()>;
@@ -78,148 +78,78 @@ pub enum Progress {
 
 /// What a run of the chains came to.
 pub struct Chains {
-    /// `None` if the run was cut before two batches had been drawn.
-    pub estimates: Option<Estimates>,
+    pub estimates: Estimates,
     pub converged: bool,
     pub stop: Stop,
-    pub sweeps: u64,
-    /// `None` if burn-in never ended.
-    pub burn_in_sweeps: Option<u64>,
-}
-
-/// How far a run has come. A checkpoint holds this and the sampler's own state.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Course {
-    history: History,
-    sweeps: u64,
-    /// A batch is the sampler's first, doubled this often.
-    doublings: u32,
-    /// Of the unfinished batch.
-    batch_sweeps: u64,
-    /// Whether the last batch has yet to be acted on. A run that met its precision stays at this point.
-    is_unjudged: bool,
-    burn_in_sweeps: Option<u64>,
-    last_epoch: Option<Estimates>,
-    /// The least effective size when the sample was half as long.
-    earlier_size: Option<f64>,
+    pub diagnostics: Diagnostics,
+    /// When sampling began and ended, on the run's clock.
+    pub times: [f64; 2],
 }
 
 pub struct Driver<'a> {
-    pub course: Course,
     pub rule: StopRule,
     pub clock: &'a Clock,
-    pub progress: &'a dyn Fn(Progress),
+    pub progress: &'a (dyn Fn(Progress) + Sync),
     pub checkpoint: &'a mut Checkpoint,
 }
 
-impl Driver<'_> {
-    pub fn drive(mut self, sampler: &mut impl Sampler) -> Result<Chains> {
-        if self.rule.sweeps.is_some_and(|sweeps| sweeps < self.course.sweeps) {
-            refuse!("the run has already made {} iterations. Give --iterations at least that many", self.course.sweeps);
+impl Stop {
+    /// The error of a run that ended so before it had sampled.
+    pub fn too_soon(self) -> Error {
+        match self {
+            Self::Cut(cut) => cut.into(),
+            Self::Precision | Self::Sweeps => Error::Unsampled,
         }
-        let stop = match self.run(sampler) {
-            // The sampler was left in mid-step, so the last checkpoint stands.
-            Err(Error::Cut(cut)) => Stop::Cut(cut),
-            Err(error) => return Err(error),
-            Ok(stop) => self.save(sampler).map(|()| stop)?,
-        };
-        Ok(self.course.finish(sampler, self.rule, stop))
-    }
-
-    fn save(&mut self, sampler: &impl Sampler) -> Result<()> {
-        self.checkpoint.save(|| (&self.course, sampler.saved()))
-    }
-
-    fn run(&mut self, sampler: &mut impl Sampler) -> Result<Stop> {
-        loop {
-            if self.checkpoint.is_due() {
-                self.save(sampler)?;
-            }
-            if self.course.is_unjudged {
-                if self.judge(sampler)? {
-                    return Ok(Stop::Precision);
-                }
-                self.course.is_unjudged = false;
-                continue;
-            }
-            let course = &mut self.course;
-            let left = self.rule.sweeps.map_or(u64::MAX, |sweeps| sweeps - course.sweeps);
-            if left == 0 {
-                return Ok(Stop::Sweeps);
-            } else if let Err(cut) = self.clock.check() {
-                return Ok(Stop::Cut(cut));
-            }
-            let batch = sampler.first_batch() << course.doublings;
-            let made = sampler.sweep(left.min(batch - course.batch_sweeps))?;
-            (course.sweeps, course.batch_sweeps) = (course.sweeps + made, course.batch_sweeps + made);
-            if course.batch_sweeps == batch {
-                course.end_batch(sampler.take_batches());
-            }
-        }
-    }
-
-    /// Returns whether the precision is reached.
-    fn judge(&mut self, sampler: &mut impl Sampler) -> Result<bool> {
-        let course = &mut self.course;
-        if course.burn_in_sweeps.is_none() {
-            (self.progress)(Progress::BurnIn { sweeps: course.sweeps });
-        } else if course.history.len() >= BATCHES {
-            let estimates = sampler.estimates(&course.history);
-            (self.progress)(Progress::Sampling { sweeps: course.sweeps, reached: StopRule::reached(&estimates) });
-            if self.rule.sweeps.is_none() && self.rule.is_met(&estimates) {
-                return Ok(true);
-            } else if course.history.len() == BATCHES {
-                course.review(estimates.least_effective_size());
-            }
-        }
-        if course.burn_in_sweeps.is_none() && course.history.len() == BATCHES {
-            let epoch = sampler.estimates(&std::mem::take(&mut course.history));
-            sampler.adapt(course.end_epoch(epoch))?;
-        }
-        Ok(false)
     }
 }
 
-impl Course {
-    fn end_batch(&mut self, batches: Vec<Batch>) {
-        self.history.push(batches);
-        if self.history.len() == 2 * BATCHES {
-            self.history.coarsen();
-            self.doublings += 1;
-        }
-        (self.batch_sweeps, self.is_unjudged) = (0, true);
+impl<'a> Driver<'a> {
+    /// One that reports no progress.
+    pub fn quiet(rule: StopRule, clock: &'a Clock, checkpoint: &'a mut Checkpoint) -> Self {
+        Self { rule, clock, progress: &|_| {}, checkpoint }
     }
 
-    /// Twice the draws should be worth twice as much. If they are still worth little, or no more
-    /// than before, the chains have met something that burn-in did not, and the sample becomes one more epoch.
-    fn review(&mut self, size: f64) {
-        let earlier = self.earlier_size.replace(size);
-        if earlier.is_some_and(|earlier| size < earlier.clamp(LEAST_EFFECTIVE_SIZE / 2.0, LEAST_EFFECTIVE_SIZE)) {
-            (self.burn_in_sweeps, self.earlier_size) = (None, None);
+    /// `make` starts the sampler or, given the checkpoint's state, restores it. It gives `None` for a state that no run can be in.
+    pub fn drive<S: Sampler>(
+        mut self,
+        make: impl FnOnce(Option<S::Saved>) -> Result<Option<S>>,
+    ) -> Result<(S, Chains)> {
+        let (course, saved): (Option<Course>, _) = self.checkpoint.state()?.unzip();
+        let mut course = course.unwrap_or_default();
+        let mut sampler =
+            make(saved)?.filter(|sampler| course.fits(sampler)).ok_or_else(|| self.checkpoint.damaged())?;
+        if self.rule.sweeps.is_some_and(|sweeps| sweeps < course.sweeps) {
+            refuse!("the run has already made {} iterations. Give --iterations at least that many", course.sweeps);
         }
+        let began_at = self.clock.seconds();
+        let stop = match self.run(&mut course, &mut sampler) {
+            // The sampler was left in mid-step, so the last checkpoint stands.
+            Err(Error::Cut(cut)) => Stop::Cut(cut),
+            Err(error) => return Err(error),
+            Ok(stop) => self.checkpoint.save(|| (&course, sampler.saved())).map(|()| stop)?,
+        };
+        let chains = course.finish(&mut sampler, self.rule, stop, [began_at, self.clock.seconds()]);
+        Ok((sampler, chains.ok_or(stop.too_soon())?))
     }
 
-    fn end_epoch(&mut self, epoch: Estimates) -> &Estimates {
-        if self.last_epoch.is_some() && epoch.largest_error() <= SETTLED_ERROR {
-            self.burn_in_sweeps = Some(self.sweeps);
-        } else {
-            self.doublings += 1;
+    fn run(&mut self, course: &mut Course, sampler: &mut impl Sampler) -> Result<Stop> {
+        loop {
+            if self.checkpoint.is_due() {
+                self.checkpoint.save(|| (&*course, sampler.saved()))?;
+            }
+            if course.is_unjudged() {
+                if course.judge(sampler, self.rule, self.progress)? {
+                    return Ok(Stop::Precision);
+                }
+                continue;
+            }
+            let left = self.rule.sweeps.map_or(u64::MAX, |sweeps| sweeps - course.sweeps);
+            if left == 0 {
+                return Ok(Stop::Sweeps);
+            } else if let Err(cut) = self.clock.agree() {
+                return Ok(Stop::Cut(cut));
+            }
+            course.advance(sampler, left, &self.clock.grid().shards)?;
         }
-        self.last_epoch.insert(epoch)
-    }
-
-    fn finish(mut self, sampler: &mut impl Sampler, rule: StopRule, stop: Stop) -> Chains {
-        let unfinished = sampler.take_batches();
-        let trusted = self.burn_in_sweeps.is_some() && self.history.len() >= BATCHES;
-        // A cut in mid-sweep can leave the populations with unequal draws, which the errors assume away.
-        if unfinished.iter().all(|batch| batch.draws > 0 && batch.draws == unfinished[0].draws) {
-            self.history.push(unfinished);
-        }
-        let latest = (self.history.len() >= 2).then(|| sampler.estimates(&self.history));
-        // A run that the clock cut has failed every check; one more, at a random moment, adds nothing.
-        let converged =
-            trusted && !matches!(stop, Stop::Cut(_)) && latest.as_ref().is_some_and(|latest| rule.is_met(latest));
-        let estimates = self.last_epoch.into_iter().chain(latest).max_by_key(|estimates| estimates.draws);
-        Chains { estimates, converged, stop, sweeps: self.sweeps, burn_in_sweeps: self.burn_in_sweeps }
     }
 }

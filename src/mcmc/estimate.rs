@@ -94,6 +94,11 @@ impl Estimates {
         Self { events, ..*self }
     }
 
+    /// Whether stored estimates can be worked with.
+    pub(super) fn is_sound(&self) -> bool {
+        self.iter().all(|estimate| estimate.error == 0.0 || (estimate.error.is_normal() && estimate.error > 0.0))
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Estimate> {
         self.events.iter()
     }

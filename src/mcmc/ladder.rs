@@ -34,6 +34,12 @@ impl Ladder {
         Self { heats, cold, spacing, hottest }
     }
 
+    /// Whether a stored ladder is one of this many rungs.
+    pub fn is_sound(&self, rungs: usize) -> bool {
+        let are_heats = self.heats.iter().chain([&self.hottest]).all(|heat| (1e-6..=1.0).contains(heat));
+        self.heats.len() == rungs && (1..=rungs).contains(&self.cold) && are_heats && self.spacing >= 0.0
+    }
+
     pub fn heats(&self) -> &[f64] {
         &self.heats
     }

@@ -1,5 +1,6 @@
 //! What every sampler shares: random streams, the heat ladder, error estimates and the driver.
 
+mod course;
 mod diagnostics;
 mod driver;
 mod estimate;
@@ -11,7 +12,7 @@ mod thinned;
 mod weights;
 
 pub use diagnostics::Diagnostics;
-pub use driver::{Chains, Course, Driver, GRACE, Progress, Sampler, Stop};
+pub use driver::{Chains, Driver, GRACE, Progress, Sampler, Stop};
 pub use estimate::{Estimate, Estimates};
 pub use history::{Batch, Event, History};
 pub use ladder::Ladder;
@@ -40,9 +41,19 @@ pub fn stream(seed: u64, id: u64) -> Stream {
     stream
 }
 
+/// Short enough to type again, and exact in any JSON reader.
+pub fn random_seed() -> u64 {
+    rand::random::<u32>().into()
+}
+
 /// The Metropolis-Hastings decision. `libm` gives the same bits on every platform.
 pub fn accept(log_ratio: f64, rng: &mut impl rand::Rng) -> bool {
     log_ratio >= 0.0 || rng.random::<f64>() < libm::exp(log_ratio)
+}
+
+/// Whether these are the numbers below `count`, in some order.
+pub fn is_permutation(places: &[usize], count: usize) -> bool {
+    itertools::sorted(places).copied().eq(0..count)
 }
 
 /// How often something was tried, and how often it changed the state.

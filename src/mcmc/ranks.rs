@@ -1,6 +1,6 @@
 //! Rank-normalised split R-hat, and bulk and tail effective sizes (Vehtari et al., 2021).
 
-use crate::score::bge::dot;
+use crate::products::dot;
 use itertools::Itertools;
 use statrs::function::erf::erfc_inv;
 use std::f64::consts::SQRT_2;

@@ -29,6 +29,14 @@ impl<T> Thinned<T> {
         self.offered += 1;
     }
 
+    /// Whether a stored sample can be carried on.
+    pub fn is_sound(&self, is_item: impl Fn(&T) -> bool) -> bool {
+        (1..1 << 48).contains(&self.stride)
+            && self.items.len() as u64 == self.offered.div_ceil(self.stride)
+            && (self.items.len().max(2)..=1 << 16).contains(&self.capacity)
+            && self.items.iter().all(is_item)
+    }
+
     pub fn items(&self) -> &[T] {
         &self.items
     }
@@ -62,6 +70,10 @@ impl<T: Clone> Recent<T> {
 
     pub fn end_epoch(&mut self) {
         self.earlier = Some(std::mem::replace(&mut self.current, (self.blank.clone(), 0)));
+    }
+
+    pub fn is_sound(&self, is_part: impl Fn(&T) -> bool) -> bool {
+        [&self.blank, &self.current.0].into_iter().chain(self.earlier.iter().map(|earlier| &earlier.0)).all(is_part)
     }
 
     pub fn get(&self) -> &T {

@@ -21,6 +21,7 @@ pub struct JobSettings {
     pub backend: Backend,
     pub threads: usize,
     pub shards: Option<usize>,
+    pub grid: Option<String>,
 }
 
 /// In seconds.
@@ -100,8 +101,8 @@ impl Summary {
 
     /// The settings that shape the answer, unlike those of hardware and of when to stop.
     pub fn model_settings(&self) -> impl Iterator<Item = (String, &Value)> {
-        const OTHERS: [&str; 9] =
-            ["data", "test", "na", "precision", "time_limit", "iterations", "backend", "threads", "shards"];
+        const OTHERS: [&str; 10] =
+            ["data", "test", "na", "precision", "time_limit", "iterations", "backend", "threads", "shards", "grid"];
         let settings = self.settings.iter().filter(|(name, _)| !OTHERS.contains(&name.as_str()));
         settings.map(|(name, value)| (format!("--{}", name.replace('_', "-")), value))
     }

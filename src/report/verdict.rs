@@ -3,9 +3,10 @@
 use crate::clock::Cut;
 use crate::mcmc::{Diagnostics, Stop};
 
+#[derive(Default)]
 pub struct Verdict {
     pub is_sure: bool,
-    /// The terminal puts the time between this and `rest`.
+    /// The time may go between this and `rest`.
     pub opening: String,
     pub rest: String,
     /// Further sentences.
@@ -21,6 +22,13 @@ fn cause(stop: Stop) -> (String, &'static str) {
 }
 
 impl Verdict {
+    /// In lines of plain text, for a job that took so long.
+    pub fn in_words(&self, seconds: f64) -> String {
+        let first =
+            format!("{} {} {seconds:.1} s{}", self.opening, if self.is_sure { "in" } else { "after" }, self.rest);
+        itertools::join([&first].into_iter().chain(&self.advice), "\n")
+    }
+
     pub fn unsampled(stop: Stop) -> Self {
         let (cause, remedy) = cause(stop);
         Self {

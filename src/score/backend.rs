@@ -1,6 +1,7 @@
 //! Turns `--backend` into a scorer.
 
 use super::bge::BgeScorer;
+use super::cpu::ShardedScorer;
 use super::routed::RoutedScorer;
 use super::{CpuScorer, GpuScorer, Scorer};
 use crate::error::{Result, refuse};
@@ -21,7 +22,13 @@ pub enum Backend {
 
 /// BDeu on the CPU, or BGe, which runs there on every backend.
 pub fn host_scorer(table: Arc<Table>, shards: Option<usize>) -> Box<dyn Scorer> {
-    if table.is_continuous() { Box::new(BgeScorer::new(table)) } else { Box::new(CpuScorer::new(table, shards)) }
+    if table.is_continuous() {
+        Box::new(BgeScorer::new(table))
+    } else if table.shards().is_alone() {
+        Box::new(CpuScorer::new(table, shards))
+    } else {
+        Box::new(ShardedScorer::new(table, shards))
+    }
 }
 
 /// A backend that is known to exist, so that a missing adapter is reported before any long work.
@@ -57,7 +64,7 @@ impl Hardware {
         let (table, shards) = (Arc::clone(table), self.shards);
         let cpu = host_scorer(Arc::clone(&table), shards);
         match self.required_gpu {
-            _ if self.backend == Backend::Cpu || table.is_continuous() => cpu,
+            _ if self.backend == Backend::Cpu || table.is_continuous() || !table.shards().is_alone() => cpu,
             Some(device) => Box::new(RoutedScorer::gpu_first(cpu, GpuScorer::new(device, table, shards))),
 
             None => Box::new(RoutedScorer::faster(cpu, move || {

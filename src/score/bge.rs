@@ -6,20 +6,16 @@
 use super::{Fan, Rows, Score, Scorer, Statistic, UNITS_PER_NAT, Usage, set_count};
 use crate::dag::{Var, VarSet};
 use crate::error::Result;
-use crate::table::{Cells, Table};
-use fearless_simd::{Level, dispatch};
+use crate::table::{Cells, MOST_PRODUCTS, Moments, Table};
 
 use rayon::prelude::*;
 use std::f64::consts::PI;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 pub const RIDGE: f64 = 0.5;
 
-/// The most products of two columns that are kept, for the table (200 MB) and for a completion.
-const MOST_PRODUCTS: usize = 25_000_000;
+/// The most products of two columns that are kept for one completion.
 const MOST_COMPLETED_PRODUCTS: usize = 100_000;
-
 const MOST: usize = VarSet::CAPACITY + 1;
 
 /// T(S) holds −`exponent` · ln det R_SS, for a set of `size` variables.
@@ -70,47 +66,10 @@ fn solve(lower: &[[f64; MOST]], vector: &mut [f64]) {
     }
 }
 
-/// Adds in sixteen fixed lanes, so every instruction set gives the same bits.
-pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a, a_tail), (b, b_tail)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
-    let mut sums = [0.0; 16];
-    dispatch!(Level::new(), _ => for (a, b) in a.iter().zip(b) {
-        sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
-    });
-    sums.iter().sum::<f64>() + a_tail.iter().zip(b_tail).map(|(a, b)| a * b).sum::<f64>()
-}
-
-/// The sums and products of the columns of one completion, each worked out when first needed.
-pub struct Moments {
-    sums: Vec<AtomicU64>,
-    /// The lower triangle, or nothing if that is too large to keep.
-    products: Vec<AtomicU64>,
-}
-
-const UNKNOWN: u64 = u64::MAX;
-
-fn remembered(place: Option<&AtomicU64>, compute: impl FnOnce() -> f64) -> f64 {
-    match place.map_or(UNKNOWN, |place| place.load(Ordering::Relaxed)) {
-        UNKNOWN => {
-            let value = compute();
-            place.inspect(|place| place.store(value.to_bits(), Ordering::Relaxed));
-            value
-        }
-        bits => f64::from_bits(bits),
-    }
-}
-
-impl Moments {
-    fn new(variables: usize, most_products: usize) -> Self {
-        let unknown = |count: usize| (0..count).map(|_| AtomicU64::new(UNKNOWN)).collect();
-        let pairs = variables * (variables + 1) / 2;
-        Self { sums: unknown(variables), products: unknown(if pairs <= most_products { pairs } else { 0 }) }
-    }
-}
-
 pub struct BgeScorer {
     table: Arc<Table>,
-    moments: Moments,
+    /// With the table's present guesses, if it has gaps.
+    moments: Option<Moments>,
     completions: Vec<Cells>,
     completed_moments: Vec<Moments>,
     sets: u64,
@@ -118,6 +77,7 @@ pub struct BgeScorer {
 
 /// The rows and values that one fan is scored on.
 struct View<'a> {
+    table: &'a Table,
     cells: &'a Cells,
     moments: &'a Moments,
     left_out: &'a [u32],
@@ -127,7 +87,7 @@ impl View<'_> {
     #[inline]
     fn sum(&self, var: Var) -> f64 {
         let values = || self.cells.reals(var);
-        let all = remembered(self.moments.sums.get(usize::from(var)), || values().iter().sum());
+        let all = self.moments.sum(var, || self.table.sum(self.cells, var));
         all - self.left_out.iter().map(|&row| values()[row as usize]).sum::<f64>()
     }
 
@@ -140,25 +100,14 @@ impl View<'_> {
     #[inline]
     fn product(&self, a: Var, b: Var) -> f64 {
         let (x, y) = (|| self.cells.reals(a), || self.cells.reals(b));
-        let (high, low) = (usize::from(a.max(b)), usize::from(a.min(b)));
-        let all = remembered(self.moments.products.get(high * (high + 1) / 2 + low), || dot(x(), y()));
+        let all = self.moments.product(a, b, || self.table.product(self.cells, a, b));
         all - self.left_out.iter().map(|&row| x()[row as usize] * y()[row as usize]).sum::<f64>()
     }
 }
 
 /// For a family, parents first: its number of rows, its posterior means, and R row by row.
-/// `known` are the table's own, which serve a family without gaps.
-pub fn family_moments(
-    table: &Table,
-    cells: &Cells,
-    known: Option<&Moments>,
-    child: Var,
-    parents: VarSet,
-) -> (usize, Vec<f64>, Vec<f64>) {
-    let (is_complete, unknown) =
-        (parents.iter().chain([child]).all(|var| table.gaps(var).is_empty()), Moments::new(0, 0));
-    let view =
-        View { cells, moments: known.filter(|_| is_complete).unwrap_or(&unknown), left_out: table.set_by_hand(child) };
+pub fn family_moments(table: &Table, cells: &Cells, child: Var, parents: VarSet) -> (usize, Vec<f64>, Vec<f64>) {
+    let view = View { table, cells, moments: &Moments::unknown(0, 0), left_out: table.set_by_hand(child) };
     let rows = table.rows() - view.left_out.len();
     let members: Vec<(Var, f64)> = parents.iter().chain([child]).map(|var| (var, view.sum(var))).collect();
     let entries = itertools::iproduct!(&members, &members)
@@ -168,14 +117,19 @@ pub fn family_moments(
 
 impl BgeScorer {
     pub fn new(table: Arc<Table>) -> Self {
-        let moments = Moments::new(table.variables(), MOST_PRODUCTS);
+        let moments = table.has_gaps().then(|| Moments::unknown(table.variables(), MOST_PRODUCTS));
         Self { table, moments, completions: Vec::new(), completed_moments: Vec::new(), sets: 0 }
     }
 
     fn view(&self, rows: Rows) -> View<'_> {
-        let moments =
-            rows.completion.map_or(&self.moments, |completion| &self.completed_moments[usize::from(completion)]);
-        View { cells: rows.cells(&self.table, &self.completions), moments, left_out: rows.left_out(&self.table) }
+        let own = self.moments.as_ref().unwrap_or(self.table.moments());
+        let moments = rows.completion.map_or(own, |completion| &self.completed_moments[usize::from(completion)]);
+        View {
+            table: &self.table,
+            cells: rows.cells(&self.table, &self.completions),
+            moments,
+            left_out: rows.left_out(&self.table),
+        }
     }
 
     fn score_fan(&self, statistic: Statistic, fan: &Fan) -> Vec<Score> {
@@ -221,11 +175,7 @@ impl Scorer for BgeScorer {
     fn set_completions(&mut self, completions: &[Cells]) {
         self.completions = completions.into();
         self.completed_moments =
-            completions.iter().map(|_| Moments::new(self.table.variables(), MOST_COMPLETED_PRODUCTS)).collect();
-    }
-
-    fn moments(&self) -> Option<&Moments> {
-        Some(&self.moments)
+            completions.iter().map(|_| Moments::unknown(self.table.variables(), MOST_COMPLETED_PRODUCTS)).collect();
     }
 
     fn usage(&self) -> Usage {

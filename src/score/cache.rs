@@ -40,7 +40,9 @@ pub struct Cache {
 
 impl Cache {
     pub fn new(table: Arc<Table>, statistic: Statistic) -> Self {
-        let sets_that_fit = (machine_memory() / 16 / BYTES_PER_SET) as usize;
+        // The ranks of a grid row must miss the same sets.
+        let memory = table.shards().of_first(machine_memory);
+        let sets_that_fit = (memory / 16 / BYTES_PER_SET) as usize;
         let most_sets = (table.rows() * SETS_PER_ROW).min(sets_that_fit).max(FEWEST_SETS);
         let empty_sets =
             table.vars().map(|child| of_empty_set(&table, statistic, Rows::of_family(&table, child))).collect();

@@ -15,7 +15,7 @@ mod tests;
 
 pub use backend::{Backend, Hardware, host_scorer};
 pub use cache::{Cache, Key, machine_memory};
-pub use cpu::{CpuScorer, family_counts};
+pub use cpu::{CpuScorer, add_occupied, family_counts};
 pub use gpu::GpuScorer;
 
 use crate::dag::{Var, VarSet};
@@ -128,11 +128,6 @@ pub trait Scorer: Send {
 
     /// Replaces the completions that [`Rows::completion`] refers to.
     fn set_completions(&mut self, completions: &[Cells]);
-
-    /// What BGe has worked out of the table, which spares the fitting of networks a second pass.
-    fn moments(&self) -> Option<&bge::Moments> {
-        None
-    }
 
     /// Where the work so far was done.
     fn usage(&self) -> Usage;

@@ -4,6 +4,7 @@
 
 use super::chains::{Counter, Kernel};
 use super::fit::Fit;
+use super::normal::{self, PRECISIONS};
 use super::problem::Problem;
 use crate::error::{Result, refuse};
 use crate::mcmc::{Stream, draw_by_logs};
@@ -192,8 +193,7 @@ impl<'a> Process<'a> {
         let size = residual.len();
         let matrix =
             DMatrix::from_row_slice(size, size, block) * precision + DMatrix::identity(size, size) * prior_precision;
-        let (log_weight, drawn) =
-            super::normal::conditional(matrix, DVector::from_column_slice(residual) * precision, rng);
+        let (log_weight, drawn) = normal::conditional(matrix, DVector::from_column_slice(residual) * precision, rng);
         (log_weight + size as f64 * prior_precision.ln() / 2.0 + log_odds, drawn.as_slice().into())
     }
 
@@ -240,6 +240,16 @@ impl Kernel for Process<'_> {
 
     fn scratch(&self) -> Scratch {
         Scratch::default()
+    }
+
+    fn is_sound(&self, Points { points, precision }: &Points) -> bool {
+        let predictors = points.iter().map(|point| point.0).collect_vec();
+        let is_point = |(predictor, values): &(usize, Coefficients)| {
+            values.len() == self.problem.groups[*predictor].len() && values.iter().all(|value| value.abs() < 1e12)
+        };
+        predictors.strip_prefix(&*self.problem.forced().collect_vec()).is_some_and(|chosen| self.problem.allows(chosen))
+            && points.iter().all(is_point)
+            && PRECISIONS.contains(precision)
     }
 
     /// Every second population starts with no free predictor, so that they can disagree.

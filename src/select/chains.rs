@@ -28,6 +28,8 @@ pub trait Kernel: Sync {
 
     fn start(&self, population: usize, rng: &mut Stream) -> Self::State;
 
+    /// Whether a stored state is one that a sweep can take over.
+    fn is_sound(&self, state: &Self::State) -> bool;
     /// Returns a score to trace.
     fn sweep(
         &self,
@@ -49,6 +51,13 @@ pub struct Counter {
 }
 
 impl Counter {
+    /// Whether a stored counter can be one of this problem.
+    pub fn is_sound(&self, problem: &Problem) -> bool {
+        self.inclusion.len() == problem.groups.len()
+            && self.record.is_sound(|record| record.is_sound(problem))
+            && self.trace.is_sound(|_| true)
+    }
+
     pub fn next_draw(&mut self) -> &mut Record {
         self.draws += 1;
         self.record.draw()
@@ -117,6 +126,10 @@ impl<K: Kernel> Sampler for Chains<'_, K> {
             Batch { counts: counts.filter(|count| count.1 > 0).collect(), draws: std::mem::take(&mut counter.draws) }
         };
         self.chains.iter_mut().map(batch).collect()
+    }
+
+    fn populations(&self) -> usize {
+        self.chains.len()
     }
 
     fn estimates(&self, history: &History) -> Estimates {

@@ -42,6 +42,10 @@ impl<'a> Kernel for GPrior<'a> {
         (Model::new(self.problem), Vec::new())
     }
 
+    fn is_sound(&self, chosen: &Vec<usize>) -> bool {
+        self.problem.allows(chosen)
+    }
+
     /// Every second population starts from a large model, where predictors that work only together are in.
     fn start(&self, population: usize, rng: &mut Stream) -> Vec<usize> {
         let most = MOST_AT_START.min(self.problem.prior.max_size).min(self.problem.rows / 2);

@@ -18,5 +18,7 @@ mod tests;
 pub use birth_death::BirthDeath;
 pub use problem::{ModelPrior, Prior, Problem};
 pub use regression::{Coefficient, Regression};
-pub use run::{Inclusion, Method, Selection, Settings, one_chain, select};
+#[cfg(feature = "internals")]
+pub use run::one_chain;
+pub use run::{Method, Prepared, Selection};
 pub use ssvs::Ssvs;

@@ -5,6 +5,9 @@ use nalgebra::{DMatrix, DVector};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
+/// Where a stored precision of the noise can lie, on the standardised scale.
+pub const PRECISIONS: std::ops::Range<f64> = 1e-30..1e30;
+
 /// For the density exp(b′x − x′Ax/2): the log of its integral, but for the powers of 2π, and a draw or else its mean.
 pub fn conditional(mut a: DMatrix<f64>, mut b: DVector<f64>, rng: Option<&mut Stream>) -> (f64, DVector<f64>) {
     // A prior that is tiny beside collinear columns can be lost to rounding.

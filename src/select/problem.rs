@@ -1,7 +1,7 @@
 //! The data of a selection, as far as the samplers need it, and the prior over sets of predictors.
 
 use crate::design::Gram;
-use crate::score::bge::dot;
+use crate::products::dot;
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -47,20 +47,13 @@ impl Prior {
 }
 
 impl<'a> Problem<'a> {
-    pub fn new(
-        columns: &'a [Vec<f64>],
-        groups: Vec<Range<usize>>,
-        response: &[f64],
-        is_centred: bool,
-        prior: Prior,
-    ) -> Self {
-        let gram = Gram::new(columns);
+    pub fn new(gram: Gram<'a>, groups: Vec<Range<usize>>, response: &[f64], is_centred: bool, prior: Prior) -> Self {
         let block = |group: &Range<usize>| {
             group.clone().cartesian_product(group.clone()).map(|(a, b)| gram.entry(a, b)).collect()
         };
         Self {
             blocks: groups.par_iter().map(block).collect(),
-            xy: columns.par_iter().map(|column| dot(column, response)).collect(),
+            xy: gram.data.par_iter().map(|column| dot(column, response)).collect(),
             yy: dot(response, response),
             rows: response.len(),
             freedom: (response.len() - usize::from(is_centred)) as f64,
@@ -73,6 +66,12 @@ impl<'a> Problem<'a> {
 
     pub fn columns(&self) -> usize {
         self.xy.len()
+    }
+
+    /// Whether a model can have these predictors besides the forced ones.
+    pub fn allows(&self, chosen: &[usize]) -> bool {
+        let are_free = chosen.iter().all(|&predictor| self.prior.is_forced.get(predictor) == Some(&false));
+        are_free && chosen.iter().all_unique() && chosen.len() <= self.prior.max_size
     }
 
     pub fn forced(&self) -> impl Iterator<Item = usize> {

@@ -1,6 +1,8 @@
 //! What is kept of the drawn models and their coefficients.
 
+use super::problem::Problem;
 use crate::mcmc::Thinned;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 /// Of all the populations together.
@@ -66,6 +68,21 @@ impl Sums {
 }
 
 impl Record {
+    pub fn is_sound(&self, problem: &Problem) -> bool {
+        let is_draw = |draw: &Draw| {
+            draw.predictors.iter().all(|&predictor| (predictor as usize) < problem.groups.len())
+                && draw
+                    .coefficients
+                    .iter()
+                    .map(|pair| pair.0 as usize)
+                    .filter(|&column| column < problem.columns())
+                    .unique()
+                    .count()
+                    == draw.coefficients.len()
+        };
+        self.sums.moments.len() == problem.columns() && self.draws.is_sound(is_draw)
+    }
+
     /// Counts a state that holds its parameters.
     pub fn count(
         &mut self,

@@ -1,5 +1,6 @@
 //! The model-averaged regression: its coefficients in the user's units, and its predictions.
 
+use super::record::Draw;
 use super::run::Selection;
 use crate::design::{Design, Encoding};
 use crate::error::{Result, check_stored};
@@ -41,10 +42,25 @@ pub struct Regression {
     /// Each lists its terms with their coefficients.
     draws: Vec<Vec<(u32, f32)>>,
     pub encoding: Encoding,
+    /// The draws are in order within so many chains of one length, or if 0 in no order.
+    #[serde(default)]
+    pub chains: usize,
 }
 
 fn imputation_variance(moments: &[[f64; 2]], design: &Design) -> Vec<f64> {
     design.imputation_variance(moments.iter().map(|[_, square]| *square))
+}
+
+fn stored_draws(found: &Selection) -> Vec<&Draw> {
+    let Some(length) = found.draws.len().checked_div(found.traces.len()) else {
+        return spread(found.draws.iter().collect(), STORED_DRAWS).collect();
+    };
+    let kept = STORED_DRAWS.div_ceil(found.traces.len()).min(length);
+    found
+        .draws
+        .chunks(length.max(1))
+        .flat_map(|chain| (0..kept).filter_map(move |place| chain.get(place * length / kept)))
+        .collect()
 }
 
 impl Regression {
@@ -65,9 +81,24 @@ impl Regression {
             rows,
             noise_variance: (fitted - of_gaps.iter().sum::<f64>() / rows as f64).max(LEAST_NOISE * fitted),
             moments: found.sums.moments.clone(),
-            draws: spread(found.draws.iter().collect(), STORED_DRAWS).map(|draw| draw.coefficients.clone()).collect(),
+            draws: stored_draws(found).into_iter().map(|draw| draw.coefficients.clone()).collect(),
+            chains: found.traces.len(),
             encoding,
         }
+    }
+
+    /// What turns a standardised coefficient into units of the response for one of the term.
+    fn unit(&self, term: usize) -> f64 {
+        self.response_sd / self.encoding.terms[term].sd
+    }
+
+    /// Draw by draw, every term's coefficient.
+    pub fn draws_in_own_units(&self) -> Vec<f64> {
+        let mut figures = vec![0.0; self.draws.len() * self.moments.len()];
+        for (row, draw) in figures.chunks_mut(self.moments.len()).zip(&self.draws) {
+            draw.iter().for_each(|&(term, value)| row[term as usize] = self.unit(term as usize) * f64::from(value));
+        }
+        figures
     }
 
     /// One for each term.
@@ -91,7 +122,7 @@ impl Regression {
                     }
                 }
             };
-            let ([mean, square], unit) = (self.moments[term], self.response_sd / self.encoding.terms[term].sd);
+            let ([mean, square], unit) = (self.moments[term], self.unit(term));
             let [low, high] =
                 INTERVAL.map(|share| unit * f64::from(ranked((share * found.draws.len() as f64) as usize)));
             Coefficient { mean: unit * mean, sd: unit * (square - mean * mean).max(0.0).sqrt(), low, high }

@@ -1,16 +1,16 @@
 //! From a problem to what was found, by the chosen method.
 
 use super::birth_death::{BirthDeath, Process};
-use super::chains::{Chains, Kernel};
+use super::chains::{Chains, Counter, Kernel};
 use super::exact::{self, LISTED_MODELS};
 use super::gprior::GPrior;
 use super::problem::{ModelPrior, Problem};
 use super::record::{Draw, Sums};
 use super::ssvs::{Search, Ssvs};
-use crate::checkpoint::Checkpoint;
+
 use crate::clock::Clock;
 use crate::error::Result;
-use crate::mcmc::{Course, Diagnostics, Driver, Progress, Rate, Sampler, Stop, StopRule, Thinned};
+use crate::mcmc::{Diagnostics, Driver, Progress, Rate, Stop, Thinned};
 use itertools::Itertools;
 
 #[derive(Clone, Copy, Debug)]
@@ -21,11 +21,17 @@ pub enum Method {
     Ssvs(Ssvs),
 }
 
-pub struct Settings {
-    pub method: Method,
-    pub seed: u64,
-    pub rule: StopRule,
-    pub replicates: usize,
+/// A method that has been found able to take its problem.
+pub struct Prepared<'a> {
+    problem: &'a Problem<'a>,
+    kind: Kind<'a>,
+}
+
+enum Kind<'a> {
+    Gibbs(GPrior<'a>),
+    Exact(GPrior<'a>),
+    BirthDeath(Process<'a>),
+    Ssvs(Search<'a>),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -51,6 +57,8 @@ pub struct Selection {
     pub diagnostics: Diagnostics,
     pub rates: Vec<(&'static str, Rate)>,
     pub traces: Vec<Thinned<f64>>,
+    /// When sampling began and ended, on the run's clock.
+    pub times: [f64; 2],
 }
 
 impl Selection {
@@ -60,42 +68,42 @@ impl Selection {
     }
 }
 
-/// Refuses what the method cannot take before it calls `begin`. `Err(stop)` is a run whose chains stopped before they had sampled.
-pub fn select<'a>(
-    problem: &Problem,
-    settings: &Settings,
-    clock: &Clock,
-    progress: &(dyn Fn(Progress) + Sync),
-    begin: impl FnOnce() -> Result<&'a mut Checkpoint>,
-) -> Result<std::result::Result<Selection, Stop>> {
-    let driver = |checkpoint| Driver { course: Course::default(), rule: settings.rule, clock, progress, checkpoint };
-    let mut found = match settings.method {
-        Method::Gibbs(prior) => sample(&GPrior::new(problem, prior)?, problem, settings, driver(begin()?)),
-        Method::BirthDeath(own) => sample(&Process::new(problem, own)?, problem, settings, driver(begin()?)),
-        Method::Ssvs(own) => sample(&Search::new(problem, own)?, problem, settings, driver(begin()?)),
-        Method::Exact(prior) => {
-            exact::check_size(problem.free.len())?;
-            let target = GPrior::new(problem, prior)?;
-            begin()?;
-            enumerate(&target, settings.seed, clock, progress).map(Ok)
-        }
-    }?;
-    if let Ok(found) = &mut found {
-        problem
+impl<'a> Prepared<'a> {
+    pub fn new(problem: &'a Problem, method: Method) -> Result<Self> {
+        let kind = match method {
+            Method::Gibbs(prior) => Kind::Gibbs(GPrior::new(problem, prior)?),
+            Method::Exact(prior) => {
+                exact::check_size(problem.free.len()).and(GPrior::new(problem, prior)).map(Kind::Exact)?
+            }
+            Method::BirthDeath(own) => Kind::BirthDeath(Process::new(problem, own)?),
+            Method::Ssvs(own) => Kind::Ssvs(Search::new(problem, own)?),
+        };
+        Ok(Self { problem, kind })
+    }
+
+    pub fn select(&self, seed: u64, replicates: usize, driver: Driver) -> Result<Selection> {
+        let mut found = match &self.kind {
+            Kind::Gibbs(kernel) => sample(kernel, self.problem, seed, replicates, driver),
+            Kind::BirthDeath(kernel) => sample(kernel, self.problem, seed, replicates, driver),
+            Kind::Ssvs(kernel) => sample(kernel, self.problem, seed, replicates, driver),
+            Kind::Exact(target) => enumerate(target, seed, driver.clock, driver.progress),
+        }?;
+        self.problem
             .forced()
             .for_each(|forced| found.inclusion[forced] = Inclusion { probability: 1.0, error: 0.0, range: [1.0; 2] });
+        Ok(found)
     }
-    Ok(found)
 }
 
 /// The models that one chain holds after `burn_in` sweeps and up to `sweeps`, with no stop rule.
+#[cfg(feature = "internals")]
 pub fn one_chain(problem: &Problem, method: Method, seed: u64, burn_in: u64, sweeps: u64) -> Result<Vec<Vec<u32>>> {
     fn models<K: Kernel>(kernel: &K, problem: &Problem, seed: u64, lengths: [u64; 2]) -> Result<Vec<Vec<u32>>> {
         let mut chains = Chains::start(kernel, problem, seed, 1);
         for mut left in lengths {
             chains.end_epoch();
             while left > 0 {
-                left -= chains.sweep(left)?;
+                left -= crate::mcmc::Sampler::sweep(&mut chains, left)?;
             }
         }
         Ok(chains.chains[0].1.record.get().draws.items().iter().map(|draw| draw.predictors.clone()).collect())
@@ -114,21 +122,17 @@ fn normalised<'a>(parts: impl Iterator<Item = &'a Sums> + Clone, columns: usize)
     sums
 }
 
-fn sample<K: Kernel>(
-    kernel: &K,
-    problem: &Problem,
-    settings: &Settings,
-    driver: Driver,
-) -> Result<std::result::Result<Selection, Stop>> {
-    let (course, mut sampler) = match driver.checkpoint.state()? {
-        Some((course, saved)) => (course, Chains::restore(kernel, saved)),
-        None => (Course::default(), Chains::start(kernel, problem, settings.seed, settings.replicates)),
-    };
-    let chains = Driver { course, ..driver }.drive(&mut sampler)?;
-    let Some(estimates) = &chains.estimates else { return Ok(Err(chains.stop)) };
+fn sample<K: Kernel>(kernel: &K, problem: &Problem, seed: u64, replicates: usize, driver: Driver) -> Result<Selection> {
+    let (sampler, chains) = driver.drive(|saved: Option<Vec<_>>| {
+        let Some(saved) = saved else {
+            return Ok(Some(Chains::start(kernel, problem, seed, replicates)));
+        };
+        let is_chain = |(state, counter, _): &(_, Counter, _)| kernel.is_sound(state) && counter.is_sound(problem);
+        Ok((saved.len() == replicates && saved.iter().all(is_chain)).then(|| Chains::restore(kernel, saved)))
+    })?;
     let counters = || sampler.chains.iter().map(|(_, counter, _)| counter);
     let inclusion = |predictor: usize| {
-        let estimate = estimates.get(predictor as u64);
+        let estimate = chains.estimates.get(predictor as u64);
         estimate.map_or(Inclusion::default(), |found| Inclusion {
             probability: found.mean,
             error: found.error,
@@ -136,25 +140,30 @@ fn sample<K: Kernel>(
         })
     };
     let draws = counters().flat_map(|counter| counter.record.get().draws.items()).cloned().collect_vec();
+    if draws.is_empty() {
+        return Err(chains.stop.too_soon());
+    }
     let counts = draws.iter().map(|draw| &draw.predictors).counts();
     let commonest = counts.into_iter().k_smallest_by(LISTED_MODELS, |a, b| b.1.cmp(&a.1).then(a.0.cmp(b.0)));
     let rate =
         |(place, name): (usize, &'static str)| (name, counters().map(|counter| counter.rates[place]).sum::<Rate>());
-    Ok(Ok(Selection {
+    Ok(Selection {
         inclusion: (0..problem.groups.len()).map(inclusion).collect(),
         sums: normalised(counters().map(|counter| &counter.record.get().sums), problem.columns()),
         models: commonest.map(|(model, count)| (count as f64 / draws.len() as f64, model.clone())).collect(),
         stop: chains.stop,
         converged: chains.converged,
         log_evidence: None,
-        diagnostics: Diagnostics::new(&chains, estimates),
+        diagnostics: chains.diagnostics,
         rates: K::MOVES.into_iter().enumerate().map(rate).filter(|rate| rate.1.tried > 0).collect(),
         traces: counters().map(|counter| counter.trace.clone()).collect(),
         draws,
-    }))
+        times: chains.times,
+    })
 }
 
 fn enumerate(target: &GPrior, seed: u64, clock: &Clock, progress: &(dyn Fn(Progress) + Sync)) -> Result<Selection> {
+    let began_at = clock.seconds();
     let (all, draws) = target.enumerate(seed, clock, &|done| progress(Progress::Summing { done }))?;
     let (problem, total) = (target.problem, all.sums.weight);
     let with_forced =
@@ -173,6 +182,7 @@ fn enumerate(target: &GPrior, seed: u64, clock: &Clock, progress: &(dyn Fn(Progr
         diagnostics: Diagnostics { draws: draws.len() as u64, ..Diagnostics::default() },
         rates: Vec::new(),
         traces: Vec::new(),
+        times: [began_at, clock.seconds()],
         draws,
     })
 }

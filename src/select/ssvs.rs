@@ -4,7 +4,7 @@
 
 use super::chains::{Counter, Kernel};
 use super::fit::Fit;
-use super::normal::conditional;
+use super::normal::{PRECISIONS, conditional};
 use super::problem::Problem;
 use crate::error::{Result, refuse};
 use crate::mcmc::Stream;
@@ -75,6 +75,10 @@ impl Kernel for Search<'_> {
     const FIRST_BATCH: u64 = 8;
 
     fn scratch(&self) {}
+
+    fn is_sound(&self, state: &Selected) -> bool {
+        state.is_selected.len() == self.problem.groups.len() && PRECISIONS.contains(&state.precision)
+    }
 
     /// Every second population starts with no free predictor, so that they can disagree.
     fn start(&self, population: usize, _: &mut Stream) -> Selected {

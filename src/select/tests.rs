@@ -3,7 +3,7 @@
 use super::*;
 use crate::checkpoint::Checkpoint;
 use crate::clock::Clock;
-use crate::mcmc::{StopRule, stream};
+use crate::mcmc::{Driver, StopRule, stream};
 use itertools::Itertools;
 use nalgebra::{DMatrix, DVector};
 use rand::RngExt;
@@ -50,10 +50,16 @@ fn ln_choose(from: usize, size: usize) -> f64 {
 impl Case {
     fn run(&self, method: Method) -> Selection {
         let columns = self.x.column_iter().map(|column| column.as_slice().to_vec()).collect_vec();
-        let problem = Problem::new(&columns, self.groups.clone(), self.y.as_slice(), true, self.prior.clone());
-        let settings = Settings { method, seed: 1, rule: StopRule { precision: 0.006, sweeps: None }, replicates: 4 };
+        let problem = Problem::new(
+            crate::design::Gram::new(&columns),
+            self.groups.clone(),
+            self.y.as_slice(),
+            true,
+            self.prior.clone(),
+        );
+        let rule = StopRule { precision: 0.006, sweeps: None };
         let (clock, mut checkpoint) = (Clock::start(Some(std::time::Duration::from_secs(600))), Checkpoint::default());
-        select(&problem, &settings, &clock, &|_| {}, || Ok(&mut checkpoint)).unwrap().unwrap()
+        Prepared::new(&problem, method).unwrap().select(1, 4, Driver::quiet(rule, &clock, &mut checkpoint)).unwrap()
     }
 
     /// Each predictor's probability, and each column's mean. `of_model` gets the model's columns and its

@@ -26,6 +26,10 @@ const LITTLE_LEFT_NATS: f64 = 200.0;
 const NOTHING_LEFT_NATS: f64 = 20.0;
 
 impl Visits {
+    pub fn is_sound(&self, target: &Target) -> bool {
+        self.0.keys().all(|(child, parents)| target.has_family(*child, parents))
+    }
+
     pub fn note(&mut self, child: Var, parents: VarSet) {
         if self.0.len() < MOST_FAMILIES || self.0.contains_key(&(child, parents)) {
             *self.0.entry((child, parents)).or_default() += 1;

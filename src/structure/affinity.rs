@@ -64,6 +64,16 @@ impl Affinity {
         Self { slowness: BTreeMap::new(), slow: adjacent.clone(), slow_seeds: seeds.clone(), adjacent, seeds }
     }
 
+    /// Whether a stored affinity is one of so many variables.
+    pub fn is_sound(&self, variables: usize) -> bool {
+        let exist = |vars: &[Var]| vars.iter().all(|&var| usize::from(var) < variables);
+        [&self.adjacent, &self.slow]
+            .iter()
+            .all(|links| links.0.len() == variables && links.0.iter().all(|vars| exist(vars)))
+            && [&self.seeds, &self.slow_seeds].iter().all(|seeds| !seeds.is_empty() && exist(seeds))
+            && self.slowness.keys().all(|&(a, b)| exist(&[a, b]))
+    }
+
     #[must_use]
     pub fn adapted(&self, epoch: &Estimates) -> Self {
         let variables = self.adjacent.0.len();

@@ -4,7 +4,7 @@ use super::Work;
 use super::target::Target;
 use crate::dag::{Dag, Var, VarSet};
 use crate::error::Result;
-use crate::score::{Cache, Fan, MAX_CELLS, Rows};
+use crate::score::{Fan, MAX_CELLS, Rows};
 
 /// Variables that would gain by one more parent in the best graph, were it not for a cap.
 #[derive(Clone, Debug, Default)]
@@ -13,9 +13,9 @@ pub struct Binding {
     pub max_cells: Vec<Var>,
 }
 
-pub fn binding(target: &Target, best: &Dag, cache: &mut Cache, work: &mut Work) -> Result<Binding> {
+pub fn binding(target: &Target, best: &Dag, work: &mut Work) -> Result<Binding> {
     let mut binding = Binding::default();
-    let table = &target.table;
+    let (table, mut cache) = (&target.table, target.cache());
     for (child, parents) in best.families() {
         let family = parents.with(child);
         let scorable = |extra: Var| !family.contains(extra) && table.cells(&family.with(extra)) <= MAX_CELLS;

@@ -32,6 +32,16 @@ pub struct SavedChain {
     rng: Stream,
 }
 
+impl SavedChain {
+    /// `position` is among the chains of all populations.
+    pub fn is_sound(&self, target: &Target, position: usize) -> bool {
+        let is_own = |(id, guesses): &(u16, Guesses)| usize::from(*id) == position && target.table.can_hold(guesses);
+        target.has_graph(&self.dag)
+            && self.completion.is_some() == target.table.has_gaps()
+            && self.completion.iter().all(is_own)
+    }
+}
+
 impl Chain {
     pub fn saved(&self, table: &Table) -> SavedChain {
         let completion =

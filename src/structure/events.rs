@@ -41,7 +41,20 @@ pub struct Tally {
     arcs: Map<[Var; 2], i64>,
 }
 
+/// Whether a tally of so many variables can give this estimate.
+pub fn is_tallied(variables: usize, event: Event, mean: f64) -> bool {
+    let (a, b) = ((event >> 16) as Var, event as Var);
+    event >> 32 <= 1 && a != b && usize::from(a.max(b)) < variables && (0.0..=1.0).contains(&mean)
+}
+
 impl Tally {
+    pub fn is_sound(&self, variables: usize) -> bool {
+        let is_count = |(&[from, to], &count): (&[Var; 2], &i64)| {
+            is_tallied(variables, Feature::Arc(from, to).into(), count as f64 / self.draws as f64)
+        };
+        self.arcs.iter().all(is_count)
+    }
+
     pub fn count(&mut self, dag: &Dag) {
         self.draws += 1;
         dag.arcs().for_each(|arc| *self.arcs.entry(arc).or_default() += 1);

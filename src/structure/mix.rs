@@ -11,6 +11,8 @@ use rand::RngExt;
 
 /// Five to seven cost about the same for a given error; nine cost more, on hard tables too.
 const BLOCK_SIZE: usize = 6;
+const LOCAL_SHARES: [(Move, usize); 4] =
+    [(Move::BirthDeath, 13), (Move::Uniform, 1), (Move::Arc, 1), (Move::Substructure, 1)];
 
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Mix {
@@ -40,9 +42,9 @@ pub struct Mix {
 impl Mix {
     pub fn for_variables(variables: usize) -> Self {
         let block_size = variables.min(BLOCK_SIZE);
-        let shares = [(Move::BirthDeath, 13), (Move::Uniform, 1), (Move::Arc, 1), (Move::Substructure, 1)];
+
         Self {
-            local_moves: shares.into_iter().flat_map(|(kind, share)| std::iter::repeat_n(kind, share)).collect(),
+            local_moves: LOCAL_SHARES.into_iter().flat_map(|(kind, share)| std::iter::repeat_n(kind, share)).collect(),
             local_nodes: variables,
             walks: 0,
             walkers: Vec::new(),
@@ -69,7 +71,24 @@ impl Mix {
         Self { passes, refills: 1, ..usual }
     }
 
+    /// Whether a stored mix can run on this table, in sweeps that end soon.
+    pub fn is_sound(&self, table: &Table) -> bool {
+        let variables = table.variables();
+        let per_pass = [self.local_nodes, self.blocks_per_pass, self.slow_blocks_per_pass, self.reversals_per_pass];
+        !self.local_moves.is_empty()
+            && self.local_moves.iter().all(|kind| LOCAL_SHARES.iter().any(|share| share.0 == *kind))
+            && per_pass.iter().all(|&count| count <= variables)
+            && self.walkers.is_sorted_by(|a, b| a < b)
+            && self.walkers.iter().all(|&walker| usize::from(walker) < variables)
+            && self.walk_steps <= 1024
+            && (1..=16).contains(&self.passes)
+            && (2..=variables.min(MOST_NODES)).contains(&self.block_size)
+            && (0.0..=1.0).contains(&self.core_share)
+            && self.refills <= 16 * Self::for_table(table).refills
+    }
+
     /// One move, with just enough of the uniform move to reach every graph.
+    #[cfg(any(test, feature = "internals"))]
     pub fn mostly(kind: Move, variables: usize) -> Self {
         let usual = Self::for_variables(variables);
         let uniform = Self {

@@ -29,13 +29,13 @@ mod wide;
 mod work;
 
 pub use consensus::{consensus, links};
-pub use mix::Mix;
-pub use moves::Move;
-pub use paper::PaperSampler;
-pub use posterior::{Diagnostics, Edge, Posterior, edges};
+pub use posterior::{Edge, Posterior};
 pub use record::Draw;
 pub use relations::Relation;
-pub use run::{Method, Networks, Settings, sample};
-pub use sampler::NetworkSampler;
-pub use target::{MOST_PARENTS, Model, Prior, Target};
+pub use run::{Method, Settings, sample};
+pub use target::{MOST_PARENTS, Model, Prior};
 pub use work::Work;
+#[cfg(any(test, feature = "internals"))]
+pub use {mix::Mix, moves::Move, sampler::NetworkSampler, target::Target};
+#[cfg(feature = "internals")]
+pub use {paper::PaperSampler, posterior::edges, run::Networks};

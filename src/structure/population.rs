@@ -9,8 +9,9 @@ use super::moves::block::{BlockMove, Menu, Weights};
 use super::moves::{Move, Proposal, covered, refill};
 use super::record::Record;
 use super::tables::Tables;
+use super::target::Target;
 use super::wide::LANES;
-use crate::mcmc::Stream;
+use crate::mcmc::{Stream, is_permutation};
 use crate::score::{Key, nats};
 use crate::table::Table;
 use rand::RngExt;
@@ -49,6 +50,17 @@ pub struct SavedPopulation {
 fn by_rung<'a>(members: &'a mut [Chain], on_rung: &[usize]) -> SmallVec<[&'a mut Chain; LANES]> {
     let mut members: SmallVec<[_; LANES]> = members.iter_mut().map(Some).collect();
     on_rung.iter().filter_map(|&member| members[member].take()).collect()
+}
+
+impl SavedPopulation {
+    /// Whether this can be the population at `index`, of `size` chains.
+    pub fn is_sound(&self, target: &Target, index: usize, size: usize) -> bool {
+        self.members.len() == size
+            && (index * size..).zip(&self.members).all(|(position, chain)| chain.is_sound(target, position))
+            && is_permutation(&self.on_rung, size)
+            && self.record.is_sound(target)
+            && self.visits.is_sound(target)
+    }
 }
 
 impl Population {

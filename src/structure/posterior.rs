@@ -8,7 +8,7 @@ use super::record::{Best, Draw, Record};
 use super::relations::Relations;
 use super::target::Target;
 use crate::dag::{Dag, Var};
-use crate::mcmc::{self, Estimates, Rate, Thinned, spread};
+use crate::mcmc::{self, Estimates, Rate, Stop, Thinned, spread};
 use hashbrown::HashMap;
 use itertools::Itertools;
 use std::collections::BTreeMap;
@@ -63,6 +63,7 @@ pub struct Posterior {
     pub networks: Vec<Draw>,
     pub traces: Vec<Thinned<f64>>,
     pub converged: bool,
+    pub stop: Stop,
     /// The logarithm of the sum of all graphs' weights, which only the exact solver knows.
     pub log_evidence: Option<f64>,
     /// `None` if the run was cut before this could be checked.
@@ -73,8 +74,25 @@ pub struct Posterior {
 }
 
 impl Posterior {
+    /// After burn-in or, if that never ended, from the run's second half. All are equally long.
+    pub fn settled_traces(&self) -> Vec<Vec<f64>> {
+        let mcmc::Diagnostics { sweeps, burn_in_sweeps, .. } = self.diagnostics.chains;
+        let settled = |trace: &Thinned<f64>| {
+            trace
+                .items()
+                .iter()
+                .skip(burn_in_sweeps.unwrap_or(sweeps / 2).div_ceil(trace.stride()) as usize)
+                .copied()
+                .collect_vec()
+        };
+        let mut traces = self.traces.iter().map(settled).collect_vec();
+        let length = traces.iter().map(Vec::len).min().unwrap_or(0);
+        traces.iter_mut().for_each(|trace| trace.truncate(length));
+        traces
+    }
+
     /// `diagnostics` gains the rates that the records hold.
-    pub(super) fn new(target: &Target, mut edges: Vec<Edge>, records: &[&Record], diagnostics: Diagnostics) -> Self {
+    pub(super) fn new(target: &Target, mut edges: Vec<Edge>, records: &[Record], diagnostics: Diagnostics) -> Self {
         // A cut in mid-sweep leaves some populations a few draws ahead.
         let length =
             records.iter().map(|record| record.graphs.get().items().len()).min().expect("there are populations");
@@ -102,6 +120,7 @@ impl Posterior {
             relations,
             networks,
             converged: false,
+            stop: Stop::Precision,
             log_evidence: None,
             binding_caps: None,
             times: [0.0; 2],
@@ -118,7 +137,7 @@ pub fn edges(estimates: &Estimates) -> Vec<Edge> {
     estimates.iter().filter_map(edge).collect()
 }
 
-fn networks(target: &Target, records: &[&Record]) -> Vec<Draw> {
+fn networks(target: &Target, records: &[Record]) -> Vec<Draw> {
     let most = (MOST_FAMILIES / target.variables()).clamp(NETWORKS[0], NETWORKS[1]);
     if target.table.has_gaps() {
         spread(records.iter().flat_map(|record| record.completed.get().items()).collect(), most).cloned().collect()

@@ -76,6 +76,22 @@ impl Record {
         }
     }
 
+    /// Whether a stored record can be one of this target.
+    pub fn is_sound(&self, target: &Target) -> bool {
+        let is_draw = |draw: &Draw| target.has_graph(&draw.dag) && target.table.can_hold(&draw.guesses);
+        self.tally.is_sound(target.variables())
+            && self.graphs.is_sound(|graphs| graphs.is_sound(|dag| target.has_graph(dag)))
+            && self.completed.is_sound(|draws| draws.is_sound(is_draw))
+            && self.trace.is_sound(|_| true)
+            && self.best.as_ref().is_none_or(|best| is_draw(&best.draw))
+    }
+
+    pub fn has_draws(&self, table: &Table) -> bool {
+        self.best.is_some()
+            && !self.graphs.get().items().is_empty()
+            && self.completed.get().items().is_empty() != table.has_gaps()
+    }
+
     /// Counts a draw from the posterior.
     pub fn count(&mut self, table: &Table, dag: &Dag, cells: Option<&Cells>) {
         self.tally.count(dag);

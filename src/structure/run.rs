@@ -8,11 +8,10 @@ use super::sampler::NetworkSampler;
 use super::tables::Pool;
 use super::target::{Model, Target};
 use super::{Work, caps, exact};
-use crate::checkpoint::Checkpoint;
-use crate::clock::Clock;
+
 use crate::error::{Error, Result, refuse};
-use crate::mcmc::{self, Course, Driver, GRACE, Sampler, Stop, StopRule};
-use crate::score::Cache;
+use crate::mcmc::{self, Chains, Driver, GRACE, Sampler};
+use crate::score::Scorer;
 use crate::table::Table;
 use std::sync::Arc;
 
@@ -38,7 +37,7 @@ pub struct Settings {
     pub model: Model,
     pub method: Method,
     pub seed: u64,
-    pub rule: StopRule,
+
     /// Chains in each population.
     pub population: usize,
     /// Independent populations.
@@ -70,9 +69,9 @@ impl Method {
 }
 
 impl Settings {
-    pub fn new(model: Model, method: Method, seed: u64, rule: StopRule) -> Self {
+    pub fn new(model: Model, method: Method, seed: u64) -> Self {
         let (population, replicates) = (method.usual_population(), mcmc::DEFAULT_REPLICATES);
-        Self { model, method, seed, rule, population, replicates, xi: 0.2, epsilon: 0.001 }
+        Self { model, method, seed, population, replicates, xi: 0.2, epsilon: 0.001 }
     }
 
     /// The last of several populations starts without the threshold, in case that hides a mode.
@@ -84,66 +83,49 @@ impl Settings {
 /// A sampler of networks.
 pub trait Networks<'a>: Sampler + Sized {
     fn start(target: &'a Target, work: Work<'a>, settings: &Settings) -> Result<Self>;
-
-    fn restore(target: &'a Target, work: Work<'a>, settings: &Settings, saved: Self::Saved) -> Self;
-
-    fn parts(&self) -> (Vec<&Record>, &Pool, &Kernel);
+    /// `None` for a state that no such run can be in.
+    fn restore(target: &'a Target, work: Work<'a>, settings: &Settings, saved: Self::Saved) -> Option<Self>;
+    /// With the records of this rank's populations.
+    fn into_parts(self) -> (Vec<Record>, Pool, Kernel);
 }
 
-/// Returns why the run stopped, and the posterior unless it was cut before it had sampled.
-pub fn sample(
-    table: Arc<Table>,
-    settings: &Settings,
-    work: Work,
-    checkpoint: &mut Checkpoint,
-) -> Result<(Stop, Option<Posterior>)> {
-    let (target, clock) = (Target::new(table, &settings.model), work.clock);
-    let (lenient, mut cache) = (clock.with_grace(GRACE), Cache::new(Arc::clone(&target.table), target.statistic()));
-    let mut work = Work { scorer: work.scorer, clock: &lenient, progress: work.progress };
-    let outcome = match settings.method {
-        Method::Exact => {
-            exact::solve(&target, settings.seed, &mut cache, &mut work).map(|found| (Stop::Precision, Some(found)))
-        }
-        Method::Mc3 => run_chains::<NetworkSampler>(&target, settings, work.lend(), clock, checkpoint),
-        _ => run_chains::<PaperSampler>(&target, settings, work.lend(), clock, checkpoint),
+pub fn sample(table: Arc<Table>, settings: &Settings, scorer: &mut dyn Scorer, driver: Driver) -> Result<Posterior> {
+    let (target, lenient) = (Target::new(table, &settings.model), driver.clock.with_grace(GRACE));
+    let mut work = Work { scorer, clock: &lenient, progress: driver.progress };
+    let posterior = match settings.method {
+        Method::Exact => exact::solve(&target, settings.seed, &mut work),
+        Method::Mc3 => run_chains::<NetworkSampler>(&target, settings, work.lend(), driver),
+        _ => run_chains::<PaperSampler>(&target, settings, work.lend(), driver),
+    }?;
+    let binding_caps = match caps::binding(&target, &posterior.best.draw.dag.unpack(), &mut work) {
+        Err(Error::Cut(_)) => None,
+        other => Some(other?),
     };
-    let (stop, mut posterior) = match outcome {
-        Err(Error::Cut(cut)) => (Stop::Cut(cut), None),
-        other => other?,
-    };
-    if let Some(posterior) = &mut posterior {
-        posterior.binding_caps = match caps::binding(&target, &posterior.best.draw.dag.unpack(), &mut cache, &mut work)
-        {
-            Err(Error::Cut(_)) => None,
-            other => Some(other?),
-        };
-    }
-    Ok((stop, posterior))
+    Ok(Posterior { binding_caps, ..posterior })
 }
 
 fn run_chains<'a, S: Networks<'a>>(
     target: &'a Target,
     settings: &Settings,
     work: Work<'a>,
-    clock: &Clock,
-    checkpoint: &mut Checkpoint,
-) -> Result<(Stop, Option<Posterior>)> {
-    let progress = work.progress;
-    let (course, mut sampler) = match checkpoint.state()? {
-        Some((course, saved)) => (course, S::restore(target, work, settings, saved)),
-        None => (Course::default(), S::start(target, work, settings)?),
-    };
-    let scored_at = clock.seconds();
-    let chains = Driver { course, rule: settings.rule, clock, progress, checkpoint }.drive(&mut sampler)?;
-    let Some(estimates) = &chains.estimates else { return Ok((chains.stop, None)) };
-    let (times, (records, pool, kernel)) = ([scored_at, clock.seconds()], sampler.parts());
+    driver: Driver,
+) -> Result<Posterior> {
+    let team = &driver.clock.grid().chains;
+    let (sampler, Chains { estimates, converged, stop, diagnostics, times }) = driver.drive(|saved| match saved {
+        Some(saved) => Ok(S::restore(target, work, settings, saved)),
+        None => S::start(target, work, settings).map(Some),
+    })?;
+    let (records, pool, kernel) = sampler.into_parts();
+    let records = team.collect(records);
+    if !records.iter().all(|record| record.has_draws(&target.table)) {
+        return Err(stop.too_soon());
+    }
     let diagnostics = Diagnostics {
-        chains: mcmc::Diagnostics::new(&chains, estimates),
+        chains: diagnostics,
         exhaustive_parents: pool.exhaustive_parents,
         table_sets: kernel.tables.total_sets(),
         heats: kernel.ladder.heats().to_vec(),
         ..Diagnostics::default()
     };
-    let posterior = Posterior::new(target, edges(estimates), &records, diagnostics);
-    Ok((chains.stop, Some(Posterior { converged: chains.converged, times, ..posterior })))
+    Ok(Posterior { converged, stop, times, ..Posterior::new(target, edges(&estimates), &records, diagnostics) })
 }

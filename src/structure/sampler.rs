@@ -4,6 +4,7 @@ use super::Work;
 use super::adapt::Shares;
 use super::affinity::Affinity;
 use super::chain::{Chain, Completion};
+use super::events::is_tallied;
 use super::kernel::{Context, Kernel, until_scored};
 use super::mix::Mix;
 use super::population::{Population, SavedPopulation};
@@ -13,10 +14,13 @@ use super::start::{Information, stream_of};
 use super::tables::Pool;
 use super::target::Target;
 use crate::error::Result;
-use crate::mcmc::{Batch, Estimates, Ladder, Rate, Sampler};
+use crate::grid::Team;
+use crate::mcmc::{Batch, Estimates, Event, Ladder, Rate, Sampler};
 use crate::score::{Cache, host_scorer};
+use crate::table::Cells;
 use itertools::Itertools;
 use rayon::prelude::*;
+use std::mem::take;
 use std::sync::Arc;
 
 /// A table's score is the mean over this many completions. With only a few, its noise keeps the
@@ -35,7 +39,9 @@ pub struct NetworkSampler<'a> {
     pub pool: Pool,
     pub kernel: Kernel,
     pub cache: Cache,
+    /// Those of this row of the grid, out of `replicates`.
     pub populations: Vec<Population>,
+    replicates: usize,
     epochs: usize,
 }
 
@@ -71,10 +77,20 @@ impl<'a> NetworkSampler<'a> {
                 Record::new(&target.table, settings.replicates),
             ))
         };
-        let populations = (0..settings.replicates).into_par_iter().map(population).collect::<Result<_>>()?;
+        let (replicates, own) = (settings.replicates, work.clock.grid().chains.share(settings.replicates));
+        let populations = own.into_par_iter().map(population).collect::<Result<_>>()?;
         let kernel = Kernel::new(target, mix, Affinity::from_tables(target.variables(), &tables), tables, ladder);
-        let cache = Cache::new(Arc::clone(&target.table), target.statistic());
-        Ok(Self { cache, target, work, pool, kernel, populations, epochs: 0 })
+        let cache = target.cache();
+        Ok(Self { cache, target, work, pool, kernel, populations, replicates, epochs: 0 })
+    }
+
+    /// The ranks that hold the other populations.
+    fn team(&self) -> &'a Team {
+        &self.work.clock.grid().chains
+    }
+
+    fn completions(&self) -> impl Iterator<Item = &Cells> {
+        self.populations.iter().flat_map(|population| &population.members).filter_map(Chain::cells)
     }
 
     /// Lets every population work at once.
@@ -103,9 +119,20 @@ impl<'a> NetworkSampler<'a> {
     }
 
     fn redraw_gaps(&mut self) -> Result<()> {
-        self.in_each(Population::redraw_gaps);
+        if self.target.table.shards().is_alone() {
+            self.in_each(Population::redraw_gaps);
+        } else {
+            // The shards add their counts, which they must do in one order.
+            let context = Context { target: self.target, kernel: &self.kernel, cache: &self.cache };
+            self.populations.iter_mut().for_each(|population| population.redraw_gaps(context));
+        }
         let chains = || self.populations.iter().flat_map(|population| &population.members);
-        self.work.scorer.set_completions(&chains().filter_map(|chain| chain.cells().cloned()).collect_vec());
+        let of_other_rows = chains().find_map(Chain::completion_id).unwrap_or(0).into();
+        let completions = std::iter::repeat_n(self.target.table.values(), of_other_rows)
+            .chain(self.completions())
+            .cloned()
+            .collect_vec();
+        self.work.scorer.set_completions(&completions);
         self.cache.forget_completions();
         let families = chains()
             .flat_map(|chain| chain.dag().families().map(|(child, parents)| (child, *parents, chain.completion_id())));
@@ -126,14 +153,15 @@ impl<'a> NetworkSampler<'a> {
 
     /// With gaps the tables only propose, and do so best with the scores of typical completions.
     fn teach_pool_with_gaps(&mut self, shares: &Shares) -> Result<()> {
-        let typical = self
-            .populations
-            .iter()
-            .flat_map(|population| &population.members)
-            .filter_map(|chain| chain.completion.as_ref())
-            .take(MOST_COMPLETIONS)
-            .collect_vec();
-        let table = Arc::new(self.target.table.completed_by(typical[self.epochs % typical.len()].cells.clone()));
+        let (table, own) = (&self.target.table, self.completions().take(MOST_COMPLETIONS));
+        let typical = if self.team().is_alone() {
+            own.cloned().collect_vec()
+        } else {
+            let guesses = self.team().collect(own.map(|cells| table.guesses_in(cells)).collect());
+            guesses.iter().take(MOST_COMPLETIONS).map(|guesses| table.cells_with(guesses)).collect()
+        };
+        self.work.scorer.set_completions(&typical);
+        let table = Arc::new(table.completed_by(typical[self.epochs % typical.len()].clone()));
         let mut work = Work { scorer: &mut *host_scorer(Arc::clone(&table), None), ..self.work };
         if self.epochs <= EPOCHS_WITH_NEW_SEARCH {
             self.pool = Pool::build(self.target, &mut work)?;
@@ -141,11 +169,7 @@ impl<'a> NetworkSampler<'a> {
         let mut cache = Cache::new(table, self.target.statistic());
         self.pool.rescore(&[None], &mut cache, &mut work)?;
         shares.teach(&mut self.pool, self.target, &mut cache, &mut work)?;
-        self.pool.rescore(
-            &typical.iter().map(|completion| Some(completion.id)).collect_vec(),
-            &mut self.cache,
-            &mut self.work,
-        )
+        self.pool.rescore(&(0..typical.len() as u16).map(Some).collect_vec(), &mut self.cache, &mut self.work)
     }
 }
 
@@ -162,17 +186,27 @@ impl<'a> Networks<'a> for NetworkSampler<'a> {
         )
     }
 
-    fn restore(target: &'a Target, work: Work<'a>, _: &Settings, saved: Saved) -> Self {
-        let Saved { pool, mix, affinity, ladder, populations, epochs } = saved;
+    fn restore(target: &'a Target, work: Work<'a>, settings: &Settings, saved: Saved) -> Option<Self> {
+        let Saved { pool, mix, affinity, ladder, mut populations, epochs } = saved;
+        let Settings { replicates, population: size, .. } = *settings;
+        let is_sound = pool.is_sound(target)
+            && mix.is_sound(&target.table)
+            && affinity.is_sound(target.variables())
+            && ladder.is_sound(size)
+            && populations.len() == replicates
+            && populations.par_iter().enumerate().all(|(index, population)| population.is_sound(target, index, size));
+        is_sound.then_some(())?;
         let kernel = Kernel::new(target, mix, affinity, pool.tables(), ladder);
-        let populations =
-            populations.into_iter().map(|saved| Population::restore(saved, &target.table, &kernel.tables)).collect();
-        let cache = Cache::new(Arc::clone(&target.table), target.statistic());
-        Self { target, work, pool, kernel, cache, populations, epochs }
+        let populations = populations
+            .drain(work.clock.grid().chains.share(replicates))
+            .map(|saved| Population::restore(saved, &target.table, &kernel.tables))
+            .collect();
+        let cache = target.cache();
+        Some(Self { target, work, pool, kernel, cache, populations, replicates, epochs })
     }
 
-    fn parts(&self) -> (Vec<&Record>, &Pool, &Kernel) {
-        (self.populations.iter().map(|population| &population.record).collect(), &self.pool, &self.kernel)
+    fn into_parts(self) -> (Vec<Record>, Pool, Kernel) {
+        (self.populations.into_iter().map(|population| population.record).collect(), self.pool, self.kernel)
     }
 }
 
@@ -184,14 +218,25 @@ impl Sampler for NetworkSampler<'_> {
     }
 
     fn take_batches(&mut self) -> Vec<Batch> {
-        self.populations.par_iter_mut().map(|population| population.record.tally.take_batch()).collect()
+        self.team()
+            .collect(self.populations.par_iter_mut().map(|population| population.record.tally.take_batch()).collect())
+    }
+
+    fn can_estimate(&self, event: Event, mean: f64) -> bool {
+        is_tallied(self.target.variables(), event, mean)
+    }
+
+    fn populations(&self) -> usize {
+        self.replicates
     }
 
     fn adapt(&mut self, epoch: &Estimates) -> Result<()> {
         self.epochs += 1;
         self.populations.iter_mut().for_each(|population| population.record.end_epoch());
-        let visits = self.populations.iter_mut().map(|population| std::mem::take(&mut population.visits));
-        let shares = Shares::new(self.target.variables(), visits);
+        let learnt = |population: &mut Population| (take(&mut population.visits), take(&mut population.record.swaps));
+        let (visits, swaps): (Vec<_>, Vec<Rate>) =
+            self.team().collect(self.populations.iter_mut().map(learnt).collect()).into_iter().unzip();
+        let shares = Shares::new(self.target.variables(), visits.into_iter());
         let tables = &self.kernel.tables;
         let mix =
             self.kernel.mix.with_walkers(shares.walkers(self.target, tables), shares.determined(tables), self.target);
@@ -201,10 +246,15 @@ impl Sampler for NetworkSampler<'_> {
         } else {
             shares.teach(&mut self.pool, self.target, &mut self.cache, &mut self.work)?;
         }
-        let swaps: Rate =
-            self.populations.iter_mut().map(|population| std::mem::take(&mut population.record.swaps)).sum();
+
         let affinity = self.kernel.affinity.adapted(epoch);
-        self.set_kernel(Kernel::new(self.target, mix, affinity, self.pool.tables(), self.kernel.ladder.adapted(swaps)));
+        self.set_kernel(Kernel::new(
+            self.target,
+            mix,
+            affinity,
+            self.pool.tables(),
+            self.kernel.ladder.adapted(swaps.into_iter().sum()),
+        ));
         Ok(())
     }
 
@@ -214,7 +264,9 @@ impl Sampler for NetworkSampler<'_> {
             mix: self.kernel.mix.clone(),
             affinity: self.kernel.affinity.clone(),
             ladder: self.kernel.ladder.clone(),
-            populations: self.populations.iter().map(|population| population.saved(&self.target.table)).collect(),
+            populations: self
+                .team()
+                .collect(self.populations.iter().map(|population| population.saved(&self.target.table)).collect()),
             epochs: self.epochs,
         }
     }

@@ -1,7 +1,7 @@
 //! The posterior that is sampled: the prior over parent sets, the caps and the user's knowledge.
 
-use crate::dag::{Dag, Knowledge, Var, VarSet};
-use crate::score::{MAX_CELLS, Score, Statistic, nats};
+use crate::dag::{Dag, Knowledge, PackedDag, Var, VarSet};
+use crate::score::{Cache, MAX_CELLS, Score, Statistic, nats};
 use crate::table::Table;
 use std::sync::Arc;
 
@@ -94,6 +94,11 @@ impl Target {
         self.table.variables()
     }
 
+    /// An empty one.
+    pub fn cache(&self) -> Cache {
+        Cache::new(Arc::clone(&self.table), self.statistic())
+    }
+
     pub fn statistic(&self) -> Statistic {
         Statistic::Likelihood { ess: self.ess }
     }
@@ -155,6 +160,12 @@ impl Target {
         self.log_prior_of_size(child, size) + log_odds
     }
 
+    /// What one child's change of parents does to the log prior.
+    #[inline]
+    pub fn log_prior_change(&self, child: Var, old: &VarSet, new: &VarSet) -> f64 {
+        self.log_prior(child, new) - self.log_prior(child, old)
+    }
+
     /// The logarithm of a graph's weight in the posterior.
     pub fn log_weight_of(&self, dag: &Dag, log_likelihood: Score) -> f64 {
         nats(log_likelihood) + dag.families().map(|(child, parents)| self.log_prior(child, parents)).sum::<f64>()
@@ -179,6 +190,17 @@ impl Target {
     #[inline]
     pub fn obeys_knowledge(&self, child: Var, parents: &VarSet) -> bool {
         self.knowledge.as_ref().is_none_or(|knowledge| knowledge.permits(child, parents))
+    }
+
+    /// Whether a stored family is an allowed one of this table.
+    pub fn has_family(&self, child: Var, parents: &VarSet) -> bool {
+        let exists = |var: Var| usize::from(var) < self.variables();
+        exists(child) && parents.iter().all(|parent| parent != child && exists(parent)) && self.allows(child, parents)
+    }
+
+    /// Likewise for a stored graph.
+    pub fn has_graph(&self, dag: &PackedDag) -> bool {
+        dag.is_sound(self.variables(), |child, parents| self.has_family(child, parents))
     }
 
     pub fn allows(&self, child: Var, parents: &VarSet) -> bool {

@@ -3,7 +3,7 @@
 use crate::clock::Clock;
 use crate::error::Result;
 use crate::mcmc::Progress;
-use crate::score::{Fan, Score, Scorer, Statistic};
+use crate::score::{Fan, Score, Scorer, Statistic, set_count};
 
 pub struct Work<'a> {
     pub scorer: &'a mut dyn Scorer,
@@ -16,9 +16,18 @@ impl Work<'_> {
         Work { scorer: self.scorer, clock: self.clock, progress: self.progress }
     }
 
+    /// For fans that every row of the grid wants. Each scores its share.
     pub(super) fn score(&mut self, statistic: Statistic, fans: &[Fan]) -> Result<Vec<Score>> {
-        self.clock.check()?;
-        self.scorer.score(statistic, fans)
+        self.clock.agree()?;
+        let team = &self.clock.grid().chains;
+        if team.is_alone() {
+            return self.scorer.score(statistic, fans);
+        }
+        let share = team.share(set_count(fans));
+        let starts = fans.iter().scan(0, |sets, fan| Some(std::mem::replace(sets, *sets + fan.extras.len())));
+        let own: Vec<Fan> =
+            fans.iter().zip(starts).filter(|(_, start)| share.contains(start)).map(|(fan, _)| fan.clone()).collect();
+        Ok(team.join(&self.scorer.score(statistic, &own)?).into())
     }
 
     /// Hands each batch, with its note and each fan's scores, to `consume` while the next batch

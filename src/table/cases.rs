@@ -1,15 +1,15 @@
 //! Reads new rows the way that a stored run read its own table.
 
 use super::gaps::{GAP_LEVEL, GapSpellings};
-use super::header::{check_body, check_header};
+use super::input::{Data, Input};
 use super::levels::level_key;
-use super::raw::{GAP, RawColumn, read_rows};
-use super::{Code, ColumnReport, Kind, Names, Records, interventions, number};
+use super::raw::{GAP, RawColumn};
+use super::{Code, ColumnReport, Kind, Names, interventions, number};
 use crate::clock::Clock;
 use crate::error::{Result, refuse};
 use hashbrown::HashMap;
 use itertools::Itertools;
-use std::path::Path;
+
 use unicode_normalization::UnicodeNormalization;
 
 /// One column: `codes` with [`GAP`], or `reals` with NaN, on the column's scale if it has one, or neither if it is absent.
@@ -25,6 +25,7 @@ pub struct Cases {
     pub rows: usize,
     /// One for each stored column.
     pub columns: Vec<Values>,
+    pub name: String,
     pub form: String,
     /// The stored columns that the file lacks.
     pub absent: Vec<String>,
@@ -75,15 +76,14 @@ impl ColumnReport {
 
 /// `skipped` is the column to predict, whose values must not be used.
 pub fn read_cases(
-    path: &Path,
+    data: Data,
     stored: &[ColumnReport],
     skipped: Option<usize>,
-    gaps: &GapSpellings,
+    gaps: Option<&[String]>,
     interventions: Option<&str>,
 ) -> Result<Cases> {
-    let mut records = Records::open(path)?;
-    check_header(&records)?;
-    let header = records.header.clone();
+    let mut input = Input::open(data, gaps)?;
+    let header = input.header.clone();
     let (in_file, in_store) =
         (Names::new(header.iter().map(String::as_str)), Names::new(stored.iter().map(|column| &*column.name)));
     let place = |(index, column): (usize, &ColumnReport)| {
@@ -93,7 +93,7 @@ pub fn read_cases(
     if !stored.is_empty() && places.iter().all(Option::is_none) {
         refuse!(
             "{} has none of the model's columns, such as {:?}. Give it a header with the names that the model was fitted on",
-            path.display(),
+            input.name,
             stored[0].name
         );
     }
@@ -105,14 +105,14 @@ pub fn read_cases(
             .inspect(|&place| raw[place] = Some(RawColumn::new(column.kind == Kind::Categorical)));
     }
     targets.inspect(|&place| raw[place] = Some(RawColumn::new(true)));
-    let rows = read_rows(&mut records, &mut raw, &Clock::start(None))?;
-    check_body(&records, &raw, rows)?;
+    let (rows, gaps) = (input.read(&mut raw, 0..header.len(), &Clock::start(None))?, &input.gaps);
     let mut set_by_hand = match targets.and_then(|place| raw[place].take()) {
         Some(targets) => interventions::rows_by_column(&targets, &header, gaps)?,
         None => vec![Vec::new(); header.len()],
     };
     let has_decimal_commas = raw.iter().flatten().any(|column| column.notation.has_decimal_commas());
-    let mut cases = Cases { rows, columns: Vec::new(), form: records.form, absent: Vec::new(), unseen: Vec::new() };
+    let mut cases =
+        Cases { rows, columns: Vec::new(), name: input.name, form: input.form, absent: Vec::new(), unseen: Vec::new() };
     for (index, (column, place)) in stored.iter().zip(places).enumerate() {
         let values = match place.and_then(|place| raw[place].take()) {
             Some(raw) if column.kind == Kind::Categorical => match_levels(column, raw, gaps, &mut cases.unseen),
@@ -136,6 +136,8 @@ fn match_levels(
 ) -> Values {
     let find = column.level_finder();
     let mut level_of = |text: &str| match find(text) {
+        // A frame can teach a run a level that is spelled like a usual gap.
+        Some(level) if gaps.are_usual && column.level_names[usize::from(level)] == text => level,
         _ if gaps.contains(text) => find(GAP_LEVEL).unwrap_or(GAP),
         Some(level) => level,
         None => {

@@ -4,6 +4,7 @@ use super::gaps::GapSpellings;
 use super::levels::Levels;
 use super::numbers::is_decorated_number;
 use super::raw::{GAP, RawColumn, Spelling};
+use super::typed::Typed;
 use super::{Code, MOST_LEVELS, Scale};
 use crate::error::{Result, refuse};
 use itertools::Itertools;
@@ -91,6 +92,10 @@ impl Column {
         let (gap_spellings, values): (Vec<&Spelling>, Vec<&Spelling>) =
             raw.spellings.iter().partition(|spelling| gaps.contains(&spelling.text));
         let gap_spellings = gap_spellings.into_iter().cloned().collect_vec();
+        if let Some(typed) = raw.typed.filter(|_| declared != Some(Kind::Continuous)) {
+            let is_declared = declared.is_some() || typed == Typed::Categories;
+            return Ok(Self::categorical(name, raw, is_declared, gaps)?.with_gap_spellings(gap_spellings));
+        }
         let numbers =
             values.iter().filter_map(|spelling| spelling.number()).sorted_by(f64::total_cmp).dedup().collect_vec();
         let words = values.iter().filter(|spelling| spelling.number().is_none()).collect_vec();
@@ -153,7 +158,11 @@ impl Column {
         } else {
             Self::categorical(name, raw, declared.is_some(), gaps)?
         };
-        Ok(if column.is_variable() { Self { gap_spellings, ..column } } else { column })
+        Ok(column.with_gap_spellings(gap_spellings))
+    }
+
+    fn with_gap_spellings(self, gap_spellings: Vec<Spelling>) -> Self {
+        if self.is_variable() { Self { gap_spellings, ..self } } else { self }
     }
 
     fn continuous(name: String, numbers: Vec<f64>, declared: bool) -> Self {
@@ -174,7 +183,7 @@ impl Column {
     }
 
     fn categorical(name: String, raw: RawColumn, declared: bool, gaps: &GapSpellings) -> Result<Self> {
-        let (levels, mut codes) = (Levels::new(&raw.spellings, gaps), raw.codes);
+        let (levels, mut codes) = (Levels::new(&raw.spellings, gaps, raw.typed == Some(Typed::Categories)), raw.codes);
         codes.iter_mut().for_each(|code| *code = levels.of_spelling.get(usize::from(*code)).copied().unwrap_or(GAP));
         let missing = codes.iter().filter(|&&code| code == GAP).count();
         let distinct = levels.names.len();

@@ -1,7 +1,10 @@
 //! The table as the scorers and samplers see it.
 
+use super::moments::{MOST_PRODUCTS, Moments};
+use super::shard::Shard;
 use super::{MOST_COLUMNS, MOST_LEVELS, MOST_ROWS};
 use crate::dag::{Var, VarSet};
+use crate::grid::Team;
 use bytemuck::cast_slice;
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,7 +13,7 @@ use std::sync::Arc;
 pub type Code = u16;
 
 /// One column on its way into a table. It has either `codes` or `reals`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Variable {
     pub name: String,
     /// 1 for a continuous variable, which so adds no cells to a count table.
@@ -58,20 +61,41 @@ pub struct Guesses {
 }
 
 /// The columns that are modelled: all categorical, or all continuous.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Table {
     /// Their values have moved to `cells`.
     variables: Arc<[Variable]>,
     levels: Vec<u16>,
-    rows: usize,
+    is_continuous: bool,
     cells: Cells,
+    first_guesses: Cells,
+    moments: Arc<Moments>,
     with_gaps: Vec<Var>,
+    shard: Shard,
+}
+
+/// Equal for equal names, values, gaps and interventions, whatever file they came from.
+#[derive(Default)]
+pub(super) struct Fingerprint(xxhash_rust::xxh3::Xxh3);
+
+impl Fingerprint {
+    pub fn add(&mut self, variable: &Variable, codes: &[Code], reals: &[f64]) {
+        let Variable { name, gaps, set_by_hand, .. } = variable;
+        for part in [name.as_bytes(), cast_slice(codes), cast_slice(reals), cast_slice(gaps), cast_slice(set_by_hand)] {
+            self.0.update(&(part.len() as u64).to_le_bytes());
+            self.0.update(part);
+        }
+    }
+
+    pub fn finish(self) -> u64 {
+        self.0.digest()
+    }
 }
 
 impl Table {
     /// # Panics
     /// If there are no variables, or they differ in length or kind, or something is out of range.
-    pub fn new(mut variables: Vec<Variable>) -> Self {
+    pub fn new(variables: Vec<Variable>) -> Self {
         let lengths = |variable: &Variable| (variable.codes.len(), variable.reals.len());
         let rows = variables[0].codes.len() + variables[0].reals.len();
         assert!(variables.len() <= MOST_COLUMNS && (1..=MOST_ROWS).contains(&rows));
@@ -79,10 +103,24 @@ impl Table {
             assert!(lengths(variable) == lengths(&variables[0]) && variable.levels <= MOST_LEVELS);
             assert!(usize::from(variable.codes.iter().copied().fold(0, Code::max)) < variable.levels);
         }
+        let is_continuous = !variables[0].reals.is_empty();
+        let shard = Shard::whole(rows);
+        Self::of_shard(variables, is_continuous, None, shard)
+    }
+
+    pub(super) fn of_shard(
+        mut variables: Vec<Variable>,
+        is_continuous: bool,
+        known: Option<Moments>,
+        shard: Shard,
+    ) -> Self {
+        let unknown =
+            Moments::unknown(if is_continuous && known.is_none() { variables.len() } else { 0 }, MOST_PRODUCTS);
         let take = |variable: &mut Variable| {
             (std::mem::take(&mut variable.codes).into(), std::mem::take(&mut variable.reals).into())
         };
         let (codes, reals) = variables.iter_mut().map(take).unzip();
+        let cells = Cells { codes, reals };
         Self {
             levels: variables.iter().map(|variable| variable.levels as u16).collect(),
             with_gaps: (0..)
@@ -91,9 +129,27 @@ impl Table {
                 .map(|(var, _)| var)
                 .collect(),
             variables: variables.into(),
-            rows,
-            cells: Cells { codes, reals },
+            first_guesses: cells.clone(),
+            moments: known.unwrap_or(unknown).into(),
+            is_continuous,
+            cells,
+            shard,
         }
+    }
+
+    /// The rows that this rank counts, as a table of their own, unless there are none.
+    pub fn counted_part(&self) -> Option<Self> {
+        let rows = Some(self.counted_rows()).filter(|&rows| rows > 0)?;
+        if rows == self.codes(0).len() {
+            let shard = Shard::whole(rows);
+            return Some(Self { shard, ..self.clone() });
+        }
+        let head = |var: Var| Variable {
+            levels: self.levels(var),
+            codes: self.codes(var)[..rows].into(),
+            ..Variable::default()
+        };
+        Some(Self::new(self.vars().map(head).collect()))
     }
 
     /// The same table with other guesses in its gaps.
@@ -113,6 +169,14 @@ impl Table {
         }
     }
 
+    /// Whether stored guesses are one possible value for each gap.
+    pub fn can_hold(&self, Guesses { codes, reals }: &Guesses) -> bool {
+        let lengths = if self.is_continuous { (0, self.gap_count()) } else { (self.gap_count(), 0) };
+        (codes.len(), reals.len()) == lengths
+            && self.gap_cells().zip(codes).all(|((var, _), &code)| usize::from(code) < self.levels(var))
+            && reals.iter().all(|real| real.abs() < 1e6)
+    }
+
     pub fn cells_with(&self, guesses: &Guesses) -> Cells {
         let mut cells = self.cells.clone();
         self.gap_cells().zip(&guesses.codes).for_each(|((var, row), &code)| cells.codes_mut(var)[row] = code);
@@ -120,31 +184,42 @@ impl Table {
         cells
     }
 
-    /// Equal for equal names, values, gaps and interventions, whatever file they came from.
     pub fn fingerprint(&self) -> u64 {
-        let mut hash = xxhash_rust::xxh3::Xxh3::new();
-        for var in self.vars() {
-            let parts: [&[u8]; 5] = [
-                self.name(var).as_bytes(),
-                cast_slice(self.codes(var)),
-                cast_slice(self.cells.reals(var)),
-                cast_slice(self.gaps(var)),
-                cast_slice(self.set_by_hand(var)),
-            ];
-            for part in parts {
-                hash.update(&(part.len() as u64).to_le_bytes());
-                hash.update(part);
-            }
-        }
-        hash.digest()
+        self.shard.fingerprint.unwrap_or_else(|| {
+            let mut hash = Fingerprint::default();
+            self.vars()
+                .zip(&*self.variables)
+                .for_each(|(var, own)| hash.add(own, self.codes(var), self.cells.reals(var)));
+            hash.finish()
+        })
     }
 
     pub fn names(&self) -> Vec<&str> {
         self.vars().map(|var| self.name(var)).collect()
     }
 
+    /// Of all the shards together.
     pub fn rows(&self) -> usize {
-        self.rows
+        self.shard.all_rows
+    }
+
+    /// This rank counts so many of the rows that it holds, from the first.
+    pub fn counted_rows(&self) -> usize {
+        self.shard.counted_rows
+    }
+
+    /// The ranks that hold the other rows.
+    pub fn shards(&self) -> &Team {
+        &self.shard.team
+    }
+
+    pub(super) fn first_guesses(&self) -> &Cells {
+        &self.first_guesses
+    }
+
+    /// With the first guesses in the gaps.
+    pub fn moments(&self) -> &Moments {
+        &self.moments
     }
 
     pub fn variables(&self) -> usize {
@@ -156,7 +231,7 @@ impl Table {
     }
 
     pub fn is_continuous(&self) -> bool {
-        !self.cells.reals(0).is_empty()
+        self.is_continuous
     }
 
     pub fn name(&self, var: Var) -> &str {

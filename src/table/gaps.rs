@@ -20,24 +20,28 @@ pub enum Missing {
 }
 
 /// What counts as a gap in a file.
-pub struct GapSpellings(Vec<String>);
+pub struct GapSpellings {
+    spellings: Vec<String>,
+    pub are_usual: bool,
+}
 
 impl GapSpellings {
     /// `chosen` replaces the usual spellings. An empty cell is always a gap.
     pub fn new(chosen: Option<&[String]>) -> Self {
-        Self(chosen.map_or_else(
+        let spellings = chosen.map_or_else(
             || ["NA", "NaN", "?", "*"].map(String::from).into(),
             |gaps| gaps.iter().map(|gap| gap.trim().into()).collect(),
-        ))
+        );
+        Self { spellings, are_usual: chosen.is_none() }
     }
 
     pub fn contains(&self, text: &str) -> bool {
-        text.is_empty() || self.0.iter().any(|gap| gap.eq_ignore_ascii_case(text))
+        text.is_empty() || self.spellings.iter().any(|gap| gap.eq_ignore_ascii_case(text))
     }
 
     /// A code such as -999 may have been named as a gap.
     pub(super) fn blank(&self, numbers: &mut [f64]) {
-        for gap in self.0.iter().filter_map(|gap| number(gap.as_bytes())) {
+        for gap in self.spellings.iter().filter_map(|gap| number(gap.as_bytes())) {
             numbers.iter_mut().filter(|value| **value == gap).for_each(|value| *value = f64::NAN);
         }
     }

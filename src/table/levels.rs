@@ -26,13 +26,17 @@ pub fn level_key(text: &str) -> String {
 }
 
 impl Levels {
-    pub fn new(spellings: &[Spelling], gaps: &GapSpellings) -> Self {
+    /// If they `are_distinct`, no two spellings are joined.
+    pub fn new(spellings: &[Spelling], gaps: &GapSpellings, are_distinct: bool) -> Self {
         let values = || spellings.iter().map(|spelling| spelling.text.as_str()).filter(|text| !gaps.contains(text));
         // Genotypes such as AA, Aa and aa would all become one.
         let is_genotype = |text: String| text.as_bytes().chunks(2).all(|pair| pair.iter().all_equal());
         let relies_on_case = values().map(str::to_lowercase).all_equal_value().is_ok_and(is_genotype);
-        let key = |text: &str| if relies_on_case && !is_number(text) { text.into() } else { level_key(text) };
-        let mut groups = BTreeMap::<String, (Code, &str)>::new();
+        let key = |text: &str| {
+            let loose = if relies_on_case && !is_number(text) { text.into() } else { level_key(text) };
+            (loose, are_distinct.then(|| text.to_owned()))
+        };
+        let mut groups = BTreeMap::<_, (Code, &str)>::new();
         let mut joined_case = false;
         for text in values() {
             let (_, name) = groups.entry(key(text)).or_insert((0, text));

@@ -16,13 +16,13 @@ use unicode_normalization::UnicodeNormalization;
 pub const GAP: Code = Code::MAX;
 
 /// A column with this many spellings, most of them numbers, is kept as numbers from then on.
-const SPELLINGS_BEFORE_NUMBERS: usize = 256;
+pub const SPELLINGS_BEFORE_NUMBERS: usize = 256;
 
 /// Rows are parsed a batch ahead of being encoded. A batch this size stays in the second-level cache.
 const BATCH_CELLS: usize = 1 << 15;
 const FEWEST_BATCH_ROWS: usize = 32;
 
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Spelling {
     pub text: String,
     pub first_line: u64,
@@ -43,7 +43,8 @@ pub struct RawColumn {
     pub numbers: Vec<f64>,
     pub notation: Notation,
     pub overflowed: bool,
-    stays_text: bool,
+    pub stays_text: bool,
+    pub typed: Option<super::typed::Typed>,
 }
 
 impl RawColumn {
@@ -86,11 +87,16 @@ impl RawColumn {
         }
     }
 
+    /// `None` if the column has run out of codes.
+    pub fn add(&mut self, spelling: Spelling) -> Option<Code> {
+        let code = self.spellings.len() as Code;
+        self.overflowed = code == GAP;
+        (!self.overflowed).then(|| self.spellings.push(spelling)).map(|()| code)
+    }
+
     #[cold]
     fn add_spelling(&mut self, cell: &[u8], packed: Option<u64>, row: &ByteRecord, path: &Path) -> Result<Code> {
-        let code = self.spellings.len() as Code;
-        if code == GAP {
-            self.overflowed = true;
+        if self.overflowed {
             return Ok(GAP);
         }
         let spelling =
@@ -98,7 +104,7 @@ impl RawColumn {
         if spelling.number().is_some() {
             self.notation.note(spelling.text.as_bytes());
         }
-        self.spellings.push(spelling);
+        let Some(code) = self.add(spelling) else { return Ok(GAP) };
         if let [digit @ b'0'..=b'9'] = *cell {
             self.digits[usize::from(digit - b'0')] = Some(code);
         }

@@ -80,7 +80,19 @@ pub struct Records {
 
 impl Records {
     pub fn open(path: &Path) -> Result<Self> {
-        let Source { mut text, converted_from } = source::open(path)?;
+        Self::of_source(path, source::open(path)?)
+    }
+
+    /// For a file that has been read already.
+    pub fn of_bytes(path: &Path, bytes: Vec<u8>) -> Result<Self> {
+        Self::of_source(
+            path,
+            source::unpack(Box::new(std::io::Cursor::new(bytes)), None)
+                .map_err(|cause| Error::unreadable(path, cause))?,
+        )
+    }
+
+    fn of_source(path: &Path, Source { mut text, converted_from }: Source) -> Result<Self> {
         let head = peek(&mut text).map_err(|cause| Error::unreadable(path, cause))?;
         if head.iter().any(|&byte| byte < 8) {
             refuse!("{} is a binary file, not a table. Save it as CSV, xlsx or Parquet, and try again", path.display());

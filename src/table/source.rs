@@ -43,7 +43,7 @@ pub fn read_text(path: &Path) -> Result<String> {
 }
 
 /// `file` holds the same bytes as `stream`, for formats that are not read in order.
-fn unpack(mut stream: Stream, file: Option<&Path>) -> io::Result<Source> {
+pub fn unpack(mut stream: Stream, file: Option<&Path>) -> io::Result<Source> {
     let head = peek(&mut stream)?;
     let whole = |mut stream: Stream| {
         let mut bytes = Vec::new();

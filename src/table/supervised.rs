@@ -2,13 +2,13 @@
 
 use super::column::{Column, Kind};
 use super::gaps::Missing;
+use super::input::{Data, Input};
 use super::names::Names;
-use super::read::{Account, Parsed, ReadOptions, parse};
-use super::{ColumnReport, GAP, Records, Values};
+use super::read::{Account, Parsed, ReadOptions, complete_rows, parse};
+use super::{ColumnReport, GAP, Values};
 use crate::clock::Clock;
 use crate::error::{Result, refuse};
 use itertools::Itertools;
-use std::path::Path;
 
 /// The column to explain, the flag that names it, and what it must be.
 pub struct Outcome<'a> {
@@ -19,27 +19,30 @@ pub struct Outcome<'a> {
 
 pub struct Supervised {
     pub outcome: (ColumnReport, Values),
-    /// In the columns' own units.
+    /// Every report, and the values that this rank has read, in the columns' own units.
     pub predictors: (Vec<ColumnReport>, Vec<Values>),
     pub rows: usize,
     pub rows_without_outcome: usize,
     pub account: Account,
 }
 
-pub fn read_supervised(path: &Path, outcome: &Outcome, options: &ReadOptions, clock: &Clock) -> Result<Supervised> {
-    let (records, Outcome { flag, name, kind }) = (Records::open(path)?, outcome);
-    let names = || Names::new(records.header.iter().map(String::as_str));
+pub fn read_supervised(data: Data, outcome: &Outcome, options: &ReadOptions, clock: &Clock) -> Result<Supervised> {
+    let (input, Outcome { flag, name, kind }) = (Input::open(data, options.gaps.as_deref())?, outcome);
+    let names = || Names::new(input.header.iter().map(String::as_str));
     let Some(place) = names().find(name) else {
-        refuse!("{flag} names {name:?}, which is no column of {}. {}", path.display(), names().suggest(name));
+        refuse!("{flag} names {name:?}, which is no column of {}. {}", input.name, names().suggest(name));
     };
-    let Parsed { mut columns, rows: all_rows, mut account, .. } = parse(records, options, Some((place, *kind)), clock)?;
-    if columns[place].report.kind != *kind {
+    let Parsed { held, mut columns, rows: all_rows, mut account, .. } =
+        parse(input, options, Some((place, *kind)), clock)?;
+    let (team, own) = (&clock.grid().shards, held.contains(&place).then(|| place - held.start));
+    let as_read = team.first(own.map(|own| columns[own].report.clone())).expect("some rank has read it");
+    if as_read.kind != *kind {
         refuse!("{flag} names {name:?}, which is empty or is named in another flag. Name the column to explain, once");
     }
-    let rows_without_outcome = columns[place].report.missing;
-    let mut keep = vec![true; all_rows];
-    let checked = columns.iter().enumerate().filter(|&(other, _)| other == place || options.missing == Missing::Drop);
-    checked.flat_map(|(_, column)| column.gap_rows()).for_each(|row| keep[row as usize] = false);
+    let rows_without_outcome = as_read.missing;
+    let checked =
+        columns.iter().enumerate().filter(|&(other, _)| Some(other) == own || options.missing == Missing::Drop);
+    let keep = complete_rows(checked.map(|(_, column)| column), all_rows, team);
     let rows = keep.iter().filter(|&&keep| keep).count();
     account.dropped_rows = all_rows - rows - rows_without_outcome;
     for column in columns.iter_mut().filter(|column| column.is_variable()) {
@@ -51,24 +54,27 @@ pub fn read_supervised(path: &Path, outcome: &Outcome, options: &ReadOptions, cl
         }
     }
     if rows == 0 {
-        refuse!("no row of {} is left once those with gaps are dropped. Use --missing impute", path.display());
+        refuse!("no row of {} is left once those with gaps are dropped. Use --missing impute", account.name);
     }
-    if columns[place].is_constant() {
+    if team.any([own.is_some_and(|own| columns[own].is_constant())]) == [true] {
         refuse!(
             "{name:?} has the same value in all {rows} usable rows, so there is nothing to explain. Check {flag} and the gaps"
         );
     }
     columns.iter_mut().filter(|column| column.is_constant()).for_each(|column| column.leave_out("constant"));
-    account.note_columns(&columns);
-    let with_values =
-        |column: Column| (column.report, Values { codes: column.codes, reals: column.numbers, ..Values::default() });
-    let outcome = with_values(columns.remove(place));
-    let predictors = columns.into_iter().filter(Column::is_variable).map(with_values).collect_vec();
+    account.note_columns(&columns, team);
+    let Column { codes, numbers, .. } = own.map(|own| columns.remove(own)).unwrap_or_default();
+    let whole = Values { codes: team.join(&codes).into(), reals: team.join(&numbers).into(), ..Values::default() };
+    let mut predictors = account.columns.clone();
+    let outcome = (predictors.remove(place), whole);
+    predictors.retain(ColumnReport::is_variable);
+    let values = |column: Column| Values { codes: column.codes, reals: column.numbers, ..Values::default() };
+    let values = columns.into_iter().filter(Column::is_variable).map(values).collect_vec();
     if predictors.is_empty() {
         refuse!(
             "{} has no usable column besides {name:?}. Add predictors that vary, and separate columns by commas, semicolons or tabs",
-            path.display()
+            account.name
         );
     }
-    Ok(Supervised { outcome, predictors: predictors.into_iter().unzip(), rows, rows_without_outcome, account })
+    Ok(Supervised { outcome, predictors: (predictors, values), rows, rows_without_outcome, account })
 }

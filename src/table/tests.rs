@@ -7,7 +7,7 @@ const CLEAN: &str = "smoker,cough,région\nyes,1,Nord\nno,0,Côte\nno,1,None\nye
 fn read_with(bytes: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Reading> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
-    read(file.path(), options, &Clock::start(None))
+    read(file.path().into(), options, &Clock::start(None))
 }
 
 fn contents(bytes: impl AsRef<[u8]>) -> Vec<(String, Vec<Code>)> {

@@ -2,7 +2,9 @@
 
 use super::column::{Column, Kind};
 use super::raw::GAP;
+use crate::grid::Team;
 use hashbrown::HashMap;
+use itertools::Itertools;
 use rayon::prelude::*;
 
 /// Standardised values that agree to this many parts are the same.
@@ -30,22 +32,28 @@ fn pattern(column: &Column) -> impl Iterator<Item = i64> {
     )
 }
 
-pub fn set_aside(columns: &mut [Column]) {
-    let mix = |hash: u64, value: i64| (hash.rotate_left(5) ^ value as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let fingerprints: Vec<u64> =
-        columns.par_iter().map(|column| pattern(column).take(FINGERPRINT_ROWS).fold(0, mix)).collect();
-    let mut originals = HashMap::<u64, Vec<usize>>::new();
-    for (position, fingerprint) in fingerprints.into_iter().enumerate() {
-        if !columns[position].is_variable() {
-            continue;
-        }
-        let alike = originals.entry(fingerprint).or_default();
-        match alike.iter().find(|&&earlier| pattern(&columns[earlier]).eq(pattern(&columns[position]))) {
-            Some(&earlier) => {
-                columns[position].report.twin_of = Some(columns[earlier].report.name.clone());
-                columns[position].report.kind = Kind::Duplicate;
-            }
-            None => alike.push(position),
+/// Of the first `rows`. With 128 bits, no two patterns share one by chance.
+fn fingerprint(column: &Column, rows: usize) -> [u8; 16] {
+    let (mut hash, mut pattern) = (xxhash_rust::xxh3::Xxh3::new(), pattern(column).take(rows).peekable());
+    while pattern.peek().is_some() {
+        hash.update(bytemuck::cast_slice(&pattern.by_ref().take(FINGERPRINT_ROWS).collect_vec()));
+    }
+    hash.digest128().to_le_bytes()
+}
+
+/// The members of `team` each have some of the columns.
+pub fn set_aside(columns: &mut [Column], team: &Team) {
+    let mut variables = columns.iter_mut().filter(|column| column.is_variable()).collect_vec();
+    let starts: Vec<_> = variables.par_iter().map(|column| fingerprint(column, FINGERPRINT_ROWS)).collect();
+    let alike = team.collect(starts.clone()).into_iter().counts();
+    let whole = |(column, start): (&&mut Column, _)| {
+        (alike[&start] > 1).then(|| (fingerprint(column, usize::MAX), column.report.name.clone()))
+    };
+    let wholes: Vec<_> = variables.par_iter().zip(starts).map(whole).collect();
+    let originals: HashMap<_, _> = team.collect(wholes.clone()).into_iter().flatten().rev().collect();
+    for (column, whole) in variables.iter_mut().zip(wholes) {
+        if let Some((whole, _)) = whole.filter(|(whole, name)| originals[whole] != *name) {
+            (column.report.kind, column.report.twin_of) = (Kind::Duplicate, Some(originals[&whole].clone()));
         }
     }
 }

@@ -1,7 +1,10 @@
 //! Runs the built program as a user does. The benchmarks use this too.
 #![allow(dead_code, reason = "each test file uses its own part")]
 
-use std::collections::HashMap;
+use itertools::Itertools;
+use rand::RngExt;
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -9,8 +12,22 @@ use std::time::Instant;
 
 pub type Edges = HashMap<(String, String), f64>;
 
+pub fn stream(seed: u64, id: u64) -> rand_chacha::ChaCha8Rng {
+    let mut stream: rand_chacha::ChaCha8Rng = rand::SeedableRng::seed_from_u64(seed);
+    stream.set_stream(id);
+    stream
+}
+
 pub fn program() -> Command {
     Command::new(env!("CARGO_BIN_EXE_hsmhs-gpu"))
+}
+
+/// Open MPI's launcher for the program, with `wrapper` before it on every rank.
+pub fn on_ranks(ranks: usize, wrapper: &[&str]) -> Command {
+    let mut command = Command::new("mpirun");
+    command.envs([("OMPI_ALLOW_RUN_AS_ROOT", "1"), ("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1")]);
+    command.args(["--oversubscribe", "-n", &ranks.to_string()]).args(wrapper).arg(program().get_program());
+    command
 }
 
 pub fn data(name: &str) -> PathBuf {
@@ -63,7 +80,7 @@ pub fn fixture(name: &str) -> PathBuf {
 /// A temporary folder with these files.
 pub fn folder_with(files: &[(&str, &dyn AsRef<[u8]>)]) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
-    files.iter().for_each(|(name, contents)| std::fs::write(folder.path().join(name), contents).unwrap());
+    files.iter().for_each(|(name, contents)| fs::write(folder.path().join(name), contents).unwrap());
     folder
 }
 
@@ -108,7 +125,7 @@ pub fn run_with(mut command: Command, job: &str, table: &Path, flags: &str) -> R
         command.arg(job).arg(table).arg("--out").arg(folder.path()).args(flags.split_whitespace()).output().unwrap();
     let seconds = start.elapsed().as_secs_f64();
     assert!(matches!(output.status.code(), Some(0 | 3)), "{}", text(&output.stderr));
-    let read = |name: &str| std::fs::read_to_string(folder.path().join(name)).ok();
+    let read = |name: &str| fs::read_to_string(folder.path().join(name)).ok();
     Run {
         output,
         seconds,
@@ -123,7 +140,7 @@ pub fn parse_edges(text: &str) -> Edges {
 }
 
 pub fn read_edges(path: &Path) -> Edges {
-    parse_edges(&std::fs::read_to_string(path).unwrap())
+    parse_edges(&fs::read_to_string(path).unwrap())
 }
 
 pub fn arc(edges: &Edges, from: &str, to: &str) -> f64 {
@@ -143,7 +160,7 @@ pub fn largest_difference(a: &Edges, b: &Edges) -> f64 {
 
 pub fn file_with(contents: impl AsRef<[u8]>) -> tempfile::TempPath {
     let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
-    std::fs::write(&file, contents).unwrap();
+    fs::write(&file, contents).unwrap();
     file
 }
 
@@ -163,9 +180,7 @@ pub fn noise(
     seed: u64,
     mut edit: impl FnMut(&mut [u8]),
 ) -> tempfile::TempPath {
-    use itertools::Itertools;
-    use rand::RngExt;
-    let mut rng = hsmhs_gpu::mcmc::stream(seed, 0);
+    let mut rng = stream(seed, 0);
     let lines = (0..rows).map(|_| {
         let mut row = (0..columns).map(|_| rng.random_range(0..levels)).collect_vec();
         edit(&mut row);
@@ -187,12 +202,11 @@ pub fn is_chosen(name: &str) -> bool {
 
 /// Both are the CSV that `score` prints.
 pub fn assert_same_scores(printed: &str, reference: &Path) {
-    use itertools::Itertools;
     let families = |scores: Edges| {
         let sort_parents = |((child, parents), score): ((String, String), f64)| {
             ((child, parents.split(' ').sorted().join(" ")), score)
         };
-        scores.into_iter().map(sort_parents).collect::<std::collections::BTreeMap<_, _>>()
+        scores.into_iter().map(sort_parents).collect::<BTreeMap<_, _>>()
     };
     for (found, expected) in families(parse_edges(printed)).into_iter().zip_eq(families(read_edges(reference))) {
         assert!(found.0 == expected.0 && (found.1 - expected.1).abs() <= 1e-3, "{found:?} is not {expected:?}");
@@ -201,7 +215,7 @@ pub fn assert_same_scores(printed: &str, reference: &Path) {
 
 /// The largest error of `select` against one column of a reference, and the seconds of the whole process.
 pub fn selection_error(name: &str, column: usize, flags: &str) -> (f64, f64) {
-    let table = std::fs::read_to_string(reference_data(&format!("regression/{name}.csv"))).unwrap();
+    let table = fs::read_to_string(reference_data(&format!("regression/{name}.csv"))).unwrap();
     let (folder, response) =
         (folder_with(&[("t.csv", &table)]), table.lines().next().unwrap().rsplit(',').next().unwrap());
     let start = Instant::now();
@@ -233,11 +247,64 @@ pub fn normal_table(
     seed: u64,
     mut row: impl FnMut(usize, &mut dyn FnMut() -> f64) -> String,
 ) -> String {
-    use itertools::Itertools;
-    use rand::RngExt;
-    let mut rng = hsmhs_gpu::mcmc::stream(seed, 0);
+    let mut rng = stream(seed, 0);
     format!(
         "{header}\n{}\n",
         (0..rows).map(|index| row(index, &mut || rng.sample(rand_distr::StandardNormal))).join("\n")
     )
+}
+
+/// Every file but the summary, which holds the timings.
+pub fn data_files(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+    let entries = fs::read_dir(folder).unwrap().map(Result::unwrap).filter(|entry| entry.file_name() != "summary.json");
+    entries.map(|entry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap())).collect()
+}
+
+pub fn assert_same_files(folder: &Path, a: &str, b: &str) {
+    let [a, b] = [a, b].map(|name| data_files(&folder.join(name)));
+    assert!(a.len() > 3 && a.keys().eq(b.keys()));
+    a.iter().for_each(|(name, bytes)| assert!(*bytes == b[name], "{name} differs"));
+}
+
+/// Small tables: categorical, with gaps, and continuous with gaps.
+pub fn tables() -> tempfile::TempDir {
+    let asia = fs::read_to_string(simulate(&data("asia.bif"), 300, 1)).unwrap();
+    let gaps = asia
+        .lines()
+        .enumerate()
+        .map(|(row, line)| if row % 7 == 3 { line.replacen("no", "", 2) } else { line.into() })
+        .join("\n");
+    let mut rng = stream(1, 0);
+    let row = |row: usize| {
+        let [a, b, c]: [f64; 3] = rng.random();
+        format!(
+            "{a:.3},{:.3},{},{}\n",
+            a + b,
+            if row.is_multiple_of(9) { String::new() } else { format!("{:.3}", b + c) },
+            c * c + a
+        )
+    };
+    let reals = format!("a,b,c,d\n{}", (0..80).map(row).collect::<String>());
+    folder_with(&[
+        ("alarm.csv", &fs::read(data("alarm.csv")).unwrap()),
+        ("asia.csv", &asia),
+        ("gaps.csv", &gaps),
+        ("reals.csv", &reals),
+    ])
+}
+
+/// Fifty predictors, each with a correlation of 0.5 to the next, and the class `y`.
+pub fn logistic_table(rows: usize) -> tempfile::TempPath {
+    let header = (0..50).map(|column| format!("x{column},")).join("") + "y";
+    file_with(normal_table(&header, rows, 1, |_, normal| {
+        let x = (0..50)
+            .scan(normal(), |x, _| Some(std::mem::replace(x, 0.5 * *x + 0.75f64.sqrt() * normal())))
+            .collect_vec();
+        let score: f64 = x.iter().zip([0.4, 0.0, -0.3].iter().cycle()).map(|(x, slope)| x * slope).sum();
+        format!(
+            "{:.4},{}",
+            x.iter().format(","),
+            u8::from(libm::erfc(normal() / 2f64.sqrt()) / 2.0 < 1.0 / (1.0 + (-score).exp()))
+        )
+    }))
 }

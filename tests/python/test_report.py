@@ -8,6 +8,8 @@ import pytest
 from conftest import ODD_NAMES, call, rows_of, write_table
 from playwright.sync_api import sync_playwright
 
+import hsmhs
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -25,7 +27,8 @@ def open_report(browser):
 
     def open_it(results):
         page.goto((results / "report.html").as_uri())
-        assert not any(fault in page.locator("main").inner_html() for fault in ("NaN", "undefined", "Infinity"))
+        drawn = "".join(section.inner_html() for section in page.locator("main section").all())
+        assert not any(fault in drawn for fault in ("NaN", "undefined", "Infinity"))
         return page
 
     yield open_it
@@ -133,3 +136,11 @@ def test_the_other_reports_draw_and_keep_names_as_text(open_report, measured, tm
     assert len(list(saved_figures(page))) == figures
     assert ODD_NAMES[4] in page.inner_text("main") and page.locator("script").count() == 2
     assert words[0] == "select" or "ROC, by leave-one-out" in page.inner_text("#assessment")
+
+
+def test_results_draw_themselves_in_a_notebook(open_report, odd, tmp_path):
+    (tmp_path / "report.html").write_text(f"<meta charset=utf-8><main>{hsmhs.load(odd)._repr_html_()}</main>")
+    page = open_report(tmp_path)
+    cell = page.frame_locator("iframe")
+    cell.locator("nav a").last.click()
+    assert "Converged" in cell.locator("#verdict").inner_text() and cell.locator("svg").count() > 1

@@ -1,6 +1,6 @@
 //! The CPU twin of the shader: threads over shards of blocks, and sixteen rows to a vector.
 
-use super::{BLOCK_ROWS, Likelihood, Point, Rows, outputs};
+use super::{BLOCK_ROWS, Likelihood, Point, Rows, add_to, outputs};
 use crate::error::Result;
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use rayon::prelude::*;
@@ -10,9 +10,6 @@ const LANES: usize = 16;
 
 /// Vectors whose scores are summed side by side, so that no multiplication waits for another.
 const SIDE_BY_SIDE: usize = 4;
-
-/// Blocks' sums are added as whole numbers of these parts, so any sharding gives the same bits.
-const PARTS: f64 = (1 << 24) as f64;
 
 /// A shard of fewer multiplications than this is not worth waking a thread for.
 const LEAST_SHARD_WORK: usize = 1 << 19;
@@ -132,7 +129,7 @@ impl Shard {
         self.score(simd, columns, coefficients);
         let log_likelihood = self.compare(simd, labels);
         let mut sums = self.sums[point * (coefficients.len() + 1)..].iter_mut();
-        let mut add = |value: f32| sums.next().map(|sum| *sum = sum.saturating_add((f64::from(value) * PARTS) as i64));
+        let mut add = |value: f32| sums.next().map(|sum| add_to(sum, value));
         for residuals in &self.cells {
             for column in columns {
                 let mut sums = [f32x16::splat(simd, 0.0); SIDE_BY_SIDE];
@@ -143,8 +140,7 @@ impl Shard {
                 add(((sums[0] + sums[1]) + (sums[2] + sums[3])).reduce_sum());
             }
         }
-        // A trajectory that has left the range of numbers must not look likely.
-        add(if log_likelihood.is_nan() { f32::MIN } else { log_likelihood });
+        add(log_likelihood);
     }
 }
 
@@ -152,7 +148,7 @@ impl<'a> CpuLikelihood<'a> {
     pub fn new(rows: &'a Rows, shards: Option<usize>) -> Self {
         let worthwhile = (rows.count * rows.size() / LEAST_SHARD_WORK).min(2 * rayon::current_num_threads());
         let shard = Shard { sums: Vec::new(), cells: vec![[0.0; BLOCK_ROWS]; outputs(rows.classes)] };
-        let shards = vec![shard; shards.unwrap_or(worthwhile).clamp(1, rows.blocks())];
+        let shards = vec![shard; shards.unwrap_or(worthwhile).min(rows.blocks()).max(1)];
         Self { rows, level: Level::new(), shards, coefficients: Vec::new() }
     }
 }
@@ -175,16 +171,11 @@ impl Likelihood for CpuLikelihood<'_> {
             [only] => sum_shard((0, only)),
             shards => shards.par_iter_mut().enumerate().for_each(sum_shard),
         }
-        let mut totals = (0..length)
-            .map(|place| shards.iter().map(|shard| shard.sums[place]).fold(0, i64::saturating_add) as f64 / PARTS);
-        for point in points {
-            point
-                .gradient
-                .iter_mut()
-                .chain([&mut point.log_likelihood])
-                .zip(&mut totals)
-                .for_each(|(value, total)| *value = total);
+        let (first, others) = shards.split_first_mut().expect("there is a shard");
+        for other in others {
+            first.sums.iter_mut().zip(&other.sums).for_each(|(sum, &part)| *sum = sum.saturating_add(part));
         }
+        rows.add_up(&mut first.sums, points);
         Ok(())
     }
 }

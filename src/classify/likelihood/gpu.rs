@@ -1,6 +1,6 @@
 //! Runs the shader on a grid of shards by chains, and adds up the shards.
 
-use super::{BLOCK_ROWS, Likelihood, Point, Rows, outputs};
+use super::{BLOCK_ROWS, Likelihood, Point, Rows, add_to, outputs};
 use crate::error::{Error, Result};
 use crate::gpu::{BINDING_WORDS, Gpu, GrowingBuffer, MOST_WORKGROUPS, Readback};
 use wgpu::BufferUsages;
@@ -83,7 +83,7 @@ impl<'a> GpuLikelihood<'a> {
         self.pieces.iter().map(|piece| piece.strips.div_ceil(self.strips_per_shard)).sum::<usize>() * self.result_len()
     }
 
-    fn dispatch(&mut self, points: &mut [&mut Point]) -> Result<()> {
+    fn dispatch(&mut self, points: &[&mut Point], sums: &mut [i64]) -> Result<()> {
         let (gpu, result_len, words) = (&self.gpu, self.result_len(), self.words_per_point() * points.len());
         self.batch = self.batch % u16::MAX + 1;
         let coefficients: Vec<f32> =
@@ -112,19 +112,16 @@ impl<'a> GpuLikelihood<'a> {
             first_result += shards * points.len() * result_len;
         }
         self.readback.submit(gpu, encoder, &self.results.buffer, words);
-        for point in points.iter_mut() {
-            point.log_likelihood = 0.0;
-            point.gradient.fill(0.0);
-        }
+        let size = self.rows.size();
         let add_up = |words: &[u32]| {
             for (index, result) in bytemuck::cast_slice::<u32, f32>(words).chunks(result_len).enumerate() {
                 if result[0] != f32::from(self.batch) {
                     return Err(Error::Device("a dispatch did not run".into()));
                 }
-                let (point, (likelihoods, gradient)) =
-                    (&mut *points[index % points.len()], result[1..].split_at(THREADS));
-                point.log_likelihood += likelihoods.iter().copied().map(f64::from).sum::<f64>();
-                point.gradient.iter_mut().zip(gradient).for_each(|(sum, &part)| *sum += f64::from(part));
+                let (sums, (likelihoods, gradient)) =
+                    (&mut sums[index % points.len() * (size + 1)..], result[1..].split_at(THREADS));
+                sums.iter_mut().zip(gradient).for_each(|(sum, &part)| add_to(sum, part));
+                likelihoods.iter().for_each(|&part| add_to(&mut sums[size], part));
             }
             Ok(())
         };
@@ -135,6 +132,10 @@ impl<'a> GpuLikelihood<'a> {
 impl Likelihood for GpuLikelihood<'_> {
     fn evaluate(&mut self, points: &mut [&mut Point]) -> Result<()> {
         let at_once = (MOST_RESULT_WORDS / self.words_per_point()).clamp(1, MOST_WORKGROUPS);
-        self.gpu.clone().guard(|| points.chunks_mut(at_once).try_for_each(|points| self.dispatch(points)))
+        let mut sums = vec![0; points.len() * (self.rows.size() + 1)];
+        let mut batches = points.chunks(at_once).zip(sums.chunks_mut(at_once * (self.rows.size() + 1)));
+        self.gpu.clone().guard(|| batches.try_for_each(|(points, sums)| self.dispatch(points, sums)))?;
+        self.rows.add_up(&mut sums, points);
+        Ok(())
     }
 }

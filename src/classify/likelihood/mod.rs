@@ -4,16 +4,20 @@ mod cpu;
 mod gpu;
 
 pub use cpu::CpuLikelihood;
-pub use gpu::{GpuLikelihood, SHADER};
+pub use gpu::GpuLikelihood;
+#[cfg(test)]
+pub use gpu::SHADER;
 
+use crate::design::{BLOCK_ROWS, Design};
 use crate::error::Result;
 use crate::gpu::Gpu;
+use crate::grid::Team;
 use crate::table::Code;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
-/// Sums are taken over blocks of this many rows, whatever the threads and shards.
-pub const BLOCK_ROWS: usize = 256;
+/// Blocks' sums are added as whole numbers of these parts, so any sharding gives the same bits.
+const PARTS: f64 = (1 << 24) as f64;
 
 /// A set of coefficients, class by class with the intercept first, and what it gives.
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
@@ -37,6 +41,14 @@ pub struct Rows {
     /// With the intercept's.
     pub columns: usize,
     pub classes: usize,
+    /// The ranks that hold the other rows.
+    pub shards: Team,
+}
+
+/// NaN counts as the lowest number, so that a trajectory which has left the range of numbers is rejected.
+#[inline(always)]
+fn add_to(sum: &mut i64, value: f32) {
+    *sum = sum.saturating_add((f64::from(value.max(f32::MIN)) * PARTS) as i64);
 }
 
 impl Point {
@@ -47,7 +59,7 @@ impl Point {
 
 /// On this device, or without one on the CPU.
 pub fn on(gpu: Option<Gpu>, rows: &Rows, shards: Option<usize>) -> Result<Box<dyn Likelihood + '_>> {
-    Ok(match gpu {
+    Ok(match gpu.filter(|_| rows.count > 0) {
         Some(gpu) => Box::new(GpuLikelihood::new(gpu, rows, shards)?),
         None => Box::new(CpuLikelihood::new(rows, shards)),
     })
@@ -80,7 +92,22 @@ impl Rows {
             }
             values[columns] = std::array::from_fn(|row| labels.get(first + row).map_or(-1.0, |&label| label.into()));
         });
-        Self { values, count, columns, classes }
+        Self { values, count, columns, classes, shards: Team::default() }
+    }
+
+    /// `labels` are those of every shard.
+    pub fn of_shard(design: &Design, labels: &[Code], classes: usize) -> Self {
+        Self { shards: design.shards.clone(), ..Self::new(&design.columns, &labels[design.rows.clone()], classes) }
+    }
+
+    /// Fills in the points from this rank's `sums`: for each, the gradient and then the log likelihood.
+    fn add_up(&self, sums: &mut [i64], points: &mut [&mut Point]) {
+        // A trajectory that has run away must not overflow into looking likely.
+        let most = i64::MAX / self.shards.size() as i64;
+        sums.iter_mut().for_each(|sum| *sum = (*sum).clamp(-most, most));
+        self.shards.add_sums(sums);
+        let values = points.iter_mut().flat_map(|point| point.gradient.iter_mut().chain([&mut point.log_likelihood]));
+        values.zip(sums).for_each(|(value, sum)| *value = *sum as f64 / PARTS);
     }
 
     /// The number of coefficients.

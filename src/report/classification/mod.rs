@@ -1,17 +1,16 @@
 //! The files of `classify`.
 
 use super::page::{Page, rounded, traces};
-use super::{Files, REPORT, Stored, Summary, Verdict};
+use super::{Files, REPORT, Summary, Verdict};
 use crate::classify::{Assessment, Classifier, Coefficient, Fit};
-use crate::error::Result;
 use crate::spreadsheet::{cell, figure};
 use itertools::Itertools;
 use serde_json::json;
 use std::io::{self, Write};
 
 const COEFFICIENTS: &str = "coefficients.csv";
-const DRAWS: &str = "draws.csv";
-const CLASSIFIER: &str = "classifier.json";
+pub const DRAWS: &str = "draws.csv";
+pub const CLASSIFIER: &str = "classifier.json";
 
 pub const NAMES: [&str; 4] = [COEFFICIENTS, DRAWS, CLASSIFIER, REPORT];
 
@@ -96,11 +95,5 @@ impl<'a> Results<'a> {
         });
         Page { question: "Which class a case belongs to", summary, verdict, scripts: &[include_str!("page.js")] }
             .write(out, content)
-    }
-}
-
-impl Stored {
-    pub fn classifier(&self) -> Result<Classifier> {
-        self.model("classify", CLASSIFIER, Classifier::check)
     }
 }

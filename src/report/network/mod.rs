@@ -6,7 +6,7 @@ mod tables;
 
 pub use tables::read_edges;
 
-use super::{Files, REPORT, Stored, Summary, Verdict};
+use super::{Files, REPORT, Summary, Verdict};
 use crate::error::Result;
 use crate::infer::Ensemble;
 use crate::spreadsheet::cell;
@@ -54,10 +54,4 @@ pub fn files<'a>(
         files.add(MODEL, move |out| network.write(out));
     }
     Ok(files)
-}
-
-impl Stored {
-    pub fn ensemble(&self) -> Result<Ensemble> {
-        self.model("run", NETWORKS, Ensemble::check)
-    }
 }

@@ -3,11 +3,11 @@
 use crate::dag::{Network, Var};
 use crate::error::{Result, refuse};
 use crate::infer::Linear;
+use crate::report::Stored;
 use crate::spreadsheet::{cell, figure};
 use crate::structure::{Edge, Relation};
 use crate::table::{Names, Records, number};
 use std::io::{self, Write};
-use std::path::Path;
 
 /// Weaker arcs and relations are left out.
 const LEAST_PROBABILITY: f64 = 0.0005;
@@ -20,8 +20,10 @@ pub fn write_edges(out: &mut dyn Write, cells: &[String], edges: &[Edge]) -> io:
     })
 }
 
-pub fn read_edges(path: &Path, variables: &[&str]) -> Result<Vec<Edge>> {
-    let (mut records, names) = (Records::open(path)?, Names::new(variables.iter().copied()));
+pub fn read_edges(stored: &Stored, variables: &[&str]) -> Result<Vec<Edge>> {
+    let path = stored.folder.join(super::EDGES);
+    let (mut records, names) =
+        (Records::of_bytes(&path, stored.file(super::EDGES)?.into())?, Names::new(variables.iter().copied()));
     let mut edges = Vec::new();
     while records.next_row()? {
         let text = |column: &str| records.cell(records.column(column)?).ok();

@@ -26,7 +26,13 @@ const significant = (value) => String(Number(value.toPrecision(3))).replace(/^-/
 const bar = (share) => [html("span", { class: "bar", style: `--share:${100 * share}%` }), share.toFixed(2)];
 
 function section(id, title, ...children) {
-  document.querySelector("nav").append(html("a", { href: `#${id}` }, title));
+  const link = html("a", { href: `#${id}` }, title);
+  // In a notebook the page has no address of its own, and the link would load the notebook's.
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    document.getElementById(id).scrollIntoView();
+  });
+  document.querySelector("nav").append(link);
   document.querySelector("main").append(html("section", { id }, html("h2", {}, title), children));
 }
 

@@ -1,8 +1,7 @@
 //! The files of `select`.
 
 use super::page::{Page, rounded, traces};
-use super::{Files, REPORT, Stored, Summary, Verdict};
-use crate::error::Result;
+use super::{Files, REPORT, Summary, Verdict};
 use crate::select::{Coefficient, Regression, Selection};
 use crate::spreadsheet::{cell, figure};
 use itertools::Itertools;
@@ -13,7 +12,7 @@ const INCLUSION: &str = "inclusion.csv";
 const TERMS: &str = "terms.csv";
 const MODELS: &str = "models.csv";
 const SIZES: &str = "sizes.csv";
-const REGRESSION: &str = "regression.json";
+pub const REGRESSION: &str = "regression.json";
 
 pub const NAMES: [&str; 6] = [INCLUSION, TERMS, MODELS, SIZES, REGRESSION, REPORT];
 
@@ -120,11 +119,5 @@ impl<'a> Results<'a> {
         });
         Page { question: "Which predictors matter", summary, verdict, scripts: &[include_str!("page.js")] }
             .write(out, content)
-    }
-}
-
-impl Stored {
-    pub fn regression(&self) -> Result<Regression> {
-        self.model("select", REGRESSION, Regression::check)
     }
 }

@@ -4,6 +4,9 @@ mod distinct;
 mod partition;
 mod planes;
 mod rows;
+mod sharded;
+
+pub use sharded::{ShardedScorer, add_occupied};
 
 use super::terms::Terms;
 use super::{Fan, MAX_CELLS, Rows, Score, Scorer, Statistic, Usage, set_count};
@@ -26,6 +29,16 @@ const LEAST_TASK_WORK: usize = 1 << 14;
 struct Scratch {
     planes: planes::Scratch,
     counts: Vec<u32>,
+}
+
+/// A count table's occupied cells, ascending, and their counts.
+pub type Occupied = (Vec<u64>, Vec<u32>);
+
+/// What is made of a fan's counts, for each of its extras.
+enum Output<'a, 'b> {
+    Scores(&'a mut [Score]),
+    /// They start at zero. The order of the cells depends on the fan alone.
+    Tables(&'a mut [&'b mut [u32]]),
 }
 
 pub struct CpuScorer {
@@ -70,20 +83,26 @@ impl CpuScorer {
         self.table.rows()
     }
 
-    fn score_task(&self, fans: &[Fan]) -> Vec<Score> {
+    fn with_scratch(&self, work: impl FnOnce(&mut Scratch)) {
         let spare = || self.spare.lock().expect("no task panics");
         let mut scratch = spare().pop().unwrap_or_default();
+        work(&mut scratch);
+        spare().push(scratch);
+    }
+
+    fn score_task(&self, fans: &[Fan]) -> Vec<Score> {
         let mut scores = vec![0; set_count(fans)];
         let mut rest = scores.as_mut_slice();
-        for fan in fans {
-            let own = rest.split_off_mut(..fan.extras.len()).expect("one score for each set");
-            self.score_fan(fan, &mut scratch, own);
-        }
-        spare().push(scratch);
+        self.with_scratch(|scratch| {
+            for fan in fans {
+                let own = rest.split_off_mut(..fan.extras.len()).expect("one score for each set");
+                self.count_fan(fan, scratch, &mut Output::Scores(own));
+            }
+        });
         scores
     }
 
-    fn score_fan(&self, fan: &Fan, scratch: &mut Scratch, scores: &mut [Score]) {
+    fn count_fan(&self, fan: &Fan, scratch: &mut Scratch, output: &mut Output) {
         let base_cells = self.table.cells(&fan.base);
         let by_planes = fan.extras.len() >= FEWEST_EXTRAS_FOR_PLANES
             && fan.rows.completion.is_none()
@@ -91,33 +110,38 @@ impl CpuScorer {
         if by_planes {
             scratch.planes.use_rows(&self.table, fan.rows);
             let job = planes::Job { fan, base_cells, terms: &self.terms, multiplicities: &self.multiplicities };
-            self.planes.score(self.level, job, &mut scratch.planes, scores);
+            self.planes.count(self.level, job, &mut scratch.planes, output);
             if self.planes.covers_every_column() {
                 return;
             }
         }
-        for (extra, score) in fan.extras.clone().zip(scores) {
+        for (place, extra) in fan.extras.clone().enumerate() {
             let cells = base_cells.saturating_mul(self.table.levels(extra) as u64);
             if cells <= MAX_CELLS && !(by_planes && self.planes.covers(extra)) {
-                let values = fan.rows.cells(&self.table, &self.completions);
-                let set = rows::Set::new(&self.table, values, &self.multiplicities, fan, extra);
-                *score = set.score(self.level, self.shards, self.terms.row(cells), &mut scratch.counts);
+                let (set, counts) = (self.set(fan, extra), &mut scratch.counts);
+                match output {
+                    Output::Scores(scores) => {
+                        scores[place] = set.score(self.level, self.shards, self.terms.row(cells), counts)
+                    }
+                    Output::Tables(tables) => {
+                        set.visit_cells(self.level, self.shards, counts, |cell, count| {
+                            tables[place][cell as usize] = count
+                        });
+                    }
+                }
             }
         }
     }
+
+    fn set(&self, fan: &Fan, extra: Var) -> rows::Set<'_> {
+        rows::Set::new(&self.table, fan.rows.cells(&self.table, &self.completions), &self.multiplicities, fan, extra)
+    }
 }
 
-/// The occupied cells of a family's count table, with the child's level changing fastest, and their counts.
-pub fn family_counts(table: &Table, values: &Cells, child: Var, parents: VarSet) -> (Vec<u64>, Vec<u32>) {
+/// A family's count table over the rows that this rank counts, with the child's level changing fastest.
+pub fn family_counts(table: &Table, values: &Cells, child: Var, parents: VarSet) -> Occupied {
     let fan = Fan { rows: Rows::of_family(table, child), base: parents, extras: child..child + 1 };
-    let mut occupied = (Vec::new(), Vec::new());
-    rows::Set::new(table, values, &Multiplicities::default(), &fan, child).visit_cells(
-        Level::new(),
-        1,
-        &mut Vec::new(),
-        |cell, count| occupied.extend((count > 0).then_some((cell, count))),
-    );
-    occupied
+    rows::Set::new(table, values, &Multiplicities::default(), &fan, child).occupied()
 }
 
 impl Scorer for CpuScorer {

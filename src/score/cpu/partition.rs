@@ -15,6 +15,8 @@ pub struct Partition {
     /// Only ever grows; `ends` says how much is in use.
     pieces: Vec<Piece>,
     ends: Vec<usize>,
+    /// Each cell's index in the whole table.
+    pub indexes: Vec<u64>,
 }
 
 impl Partition {
@@ -24,7 +26,7 @@ impl Partition {
             |word: usize| Piece { word: word as u32, mask: u32::MAX >> WORD.saturating_sub(rows - word * WORD) };
         let mut pieces: Vec<Piece> = (0..rows.div_ceil(WORD)).map(piece).collect();
         left_out.iter().map(|&row| row as usize).for_each(|row| pieces[row / WORD].mask &= !(1 << (row % WORD)));
-        Self { ends: vec![pieces.len()], pieces }
+        Self { ends: vec![pieces.len()], indexes: vec![0], pieces }
     }
 
     #[inline(always)]
@@ -37,9 +39,11 @@ impl Partition {
     #[inline(always)]
     pub fn split(&mut self, coarse: &Self, planes: std::slice::ChunksExact<'_, u32>) {
         self.ends.clear();
+        self.indexes.clear();
         let mut used = 0;
-        for cell in coarse.cells() {
-            for plane in planes.clone() {
+        let levels = planes.len() as u64;
+        for (cell, index) in coarse.cells().zip(&coarse.indexes) {
+            for (index, plane) in (index * levels..).zip(planes.clone()) {
                 if self.pieces.len() < used + cell.len() {
                     self.pieces.resize(used + cell.len(), Piece::default());
                 }
@@ -51,6 +55,7 @@ impl Partition {
                 }
                 if used > start {
                     self.ends.push(used);
+                    self.indexes.push(index);
                 }
             }
         }

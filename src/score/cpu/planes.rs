@@ -1,5 +1,6 @@
 //! Scores a whole fan by popcounts, with one SIMD lane for each level of each extra.
 
+use super::Output;
 use super::distinct::Multiplicities;
 use super::partition::{Partition, Piece, WORD};
 use crate::dag::{Var, VarSet};
@@ -105,23 +106,23 @@ impl Planes {
         base_cells <= MAX_CELLS / MOST_LEVELS as u64 && base.iter().all(|var| self.covers(var))
     }
 
-    /// Fills in the scores of the extras that have planes.
-    pub fn score(&self, level: Level, job: Job, scratch: &mut Scratch, scores: &mut [Score]) {
+    /// Fills in the output of the extras that have planes.
+    pub fn count(&self, level: Level, job: Job, scratch: &mut Scratch, output: &mut Output) {
         if job.multiplicities.are_all_one() {
-            dispatch!(level, simd => self.score_with(simd, job, |_| 0, scratch, scores));
+            dispatch!(level, simd => self.count_with(simd, job, |_| 0, scratch, output));
         } else {
-            dispatch!(level, simd => self.score_with(simd, job, |word| job.multiplicities.shift(word), scratch, scores));
+            dispatch!(level, simd => self.count_with(simd, job, |word| job.multiplicities.shift(word), scratch, output));
         }
     }
 
     #[inline(always)]
-    fn score_with<S: Simd>(
+    fn count_with<S: Simd>(
         &self,
         simd: S,
         Job { fan, base_cells, terms, .. }: Job,
         shift: impl Fn(u32) -> u32 + Copy,
         scratch: &mut Scratch,
-        scores: &mut [Score],
+        output: &mut Output,
     ) {
         self.split(&fan.base, scratch);
         let Scratch { partitions, split_by, totals, counts, .. } = scratch;
@@ -142,6 +143,20 @@ impl Planes {
                 3 => tile.count::<S, 3>(simd, partition, shift, counts),
                 _ => tile.count::<S, TILE_VECTORS>(simd, partition, shift, counts),
             }
+            let scores = match output {
+                Output::Scores(scores) => &mut **scores,
+                Output::Tables(tables) => {
+                    for member in members {
+                        member.fill(
+                            tables[usize::from(member.var - fan.extras.start)],
+                            &partition.indexes,
+                            counts,
+                            totals,
+                        );
+                    }
+                    continue;
+                }
+            };
             for member in members {
                 let look_up = || terms.row(base_cells * (member.lanes as u64 + 1));
                 let row = term_rows.get_mut(member.lanes).map_or_else(look_up, |row| *row.get_or_insert_with(look_up));
@@ -193,6 +208,16 @@ fn add_terms(counts: &[[u32; TILE_LANES]], totals: &[u32], first_lane: usize, la
         score += row.get(left);
     }
     score
+}
+
+impl Member {
+    fn fill(&self, table: &mut [u32], indexes: &[u64], counts: &[[u32; TILE_LANES]], totals: &[u32]) {
+        for (&index, counts, total) in itertools::izip!(indexes, counts, totals) {
+            let (counts, first) = (&counts[self.first_lane..][..self.lanes], index as usize * (self.lanes + 1));
+            table[first..][..self.lanes].copy_from_slice(counts);
+            table[first + self.lanes] = total - counts.iter().sum::<u32>();
+        }
+    }
 }
 
 impl Tile {

@@ -33,7 +33,21 @@ pub struct Set<'a> {
 impl<'a> Set<'a> {
     pub fn new(table: &'a Table, cells: &'a Cells, multiplicities: &'a Multiplicities, fan: &Fan, extra: Var) -> Self {
         let columns = fan.base.iter().chain([extra]).map(|var| (cells.codes(var), table.levels(var) as u32)).collect();
-        Self { columns, rows: table.rows(), multiplicities, left_out: fan.rows.left_out(table) }
+        let (rows, left_out) = (table.counted_rows(), fan.rows.left_out(table));
+        Self {
+            columns,
+            rows,
+            multiplicities,
+            left_out: &left_out[..left_out.partition_point(|&row| (row as usize) < rows)],
+        }
+    }
+
+    pub fn occupied(&self) -> super::Occupied {
+        let mut occupied = super::Occupied::default();
+        self.visit_cells(Level::new(), 1, &mut Vec::new(), |cell, count| {
+            occupied.extend((count > 0).then_some((cell, count)))
+        });
+        occupied
     }
 
     pub fn score(&self, level: Level, shards: usize, terms: TermRow, counts: &mut Vec<u32>) -> Score {

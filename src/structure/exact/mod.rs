@@ -10,7 +10,7 @@ use super::record::Record;
 use super::target::Target;
 use crate::dag::{Dag, Var};
 use crate::error::{Result, refuse};
-use crate::score::{Cache, machine_memory};
+use crate::score::machine_memory;
 use itertools::Itertools;
 use sums::Sums;
 use weights::Weights;
@@ -42,7 +42,7 @@ pub fn check_size(variables: usize) -> Result<()> {
     Ok(())
 }
 
-pub fn solve(target: &Target, seed: u64, cache: &mut Cache, work: &mut Work) -> Result<Posterior> {
+pub fn solve(target: &Target, seed: u64, work: &mut Work) -> Result<Posterior> {
     let weights = Weights::new(target, work)?;
     let scored_at = work.clock.seconds();
     let sums = Sums::new(weights, work.clock, work.progress)?;
@@ -53,7 +53,7 @@ pub fn solve(target: &Target, seed: u64, cache: &mut Cache, work: &mut Work) -> 
         (from != to && probability >= LEAST_PROBABILITY).then_some(edge)
     };
     let edges = arcs.indexed_iter().filter_map(edge).collect();
-    let records = record(target, &draw::graphs(target, &sums, GRAPHS, seed, work.clock)?, cache, work)?;
+    let records = record(target, &draw::graphs(target, &sums, GRAPHS, seed, work.clock)?, work)?;
     let mut diagnostics = Diagnostics { exhaustive_parents: target.max_parents, ..Diagnostics::default() };
     diagnostics.chains.precision_reached = arcs.diag().iter().map(|sum| (sum - 1.0).abs()).fold(0.0, f64::max);
     diagnostics.chains.draws = GRAPHS;
@@ -62,14 +62,14 @@ pub fn solve(target: &Target, seed: u64, cache: &mut Cache, work: &mut Work) -> 
         log_evidence: Some(sums.rest[0].ln()),
         traces: Vec::new(),
         times: [scored_at, work.clock.seconds()],
-        ..Posterior::new(target, edges, &records.iter().collect_vec(), diagnostics)
+        ..Posterior::new(target, edges, &records, diagnostics)
     })
 }
 
-fn record(target: &Target, graphs: &[Dag], cache: &mut Cache, work: &mut Work) -> Result<Vec<Record>> {
+fn record(target: &Target, graphs: &[Dag], work: &mut Work) -> Result<Vec<Record>> {
     let mut records = vec![Record::of_independent_draws(&target.table, PARTS); PARTS];
     let families = graphs.iter().flat_map(Dag::families).map(|(child, parents)| (child, *parents, None)).collect_vec();
-    let scores = cache.families(&families, work.scorer, work.clock)?;
+    let scores = target.cache().families(&families, work.scorer, work.clock)?;
     for (index, (dag, scores)) in graphs.iter().zip(scores.chunks(target.variables())).enumerate() {
         records[index % PARTS].count(&target.table, dag, None);
         records[index % PARTS].note_if_best(target, dag, None, scores.iter().sum());

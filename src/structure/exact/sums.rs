@@ -92,6 +92,7 @@ impl Sums {
         start: impl Fn() -> T + Sync,
         visit: impl Fn(&mut T, &mut Vec<Root>, usize) + Sync,
     ) -> Result<Vec<T>> {
+        clock.agree()?;
         let task = |first: usize| {
             let (mut state, mut stack) = (start(), Vec::new());
             for placed in (first..self.rest.len()).take(SETS_PER_TASK).filter(|set| set.count_ones() as usize == size) {

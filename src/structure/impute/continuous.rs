@@ -6,7 +6,7 @@
 use super::{families_of, families_with_gaps};
 use crate::dag::{Dag, Var, VarSet};
 use crate::mcmc::Stream;
-use crate::score::bge::{Factor, RIDGE, dot, exponent};
+use crate::score::bge::{Factor, RIDGE, exponent};
 use crate::table::{Cells, Table};
 use rand::RngExt;
 
@@ -34,11 +34,11 @@ struct Term {
 impl<'a> Family<'a> {
     fn new(table: &'a Table, child: Var, parents: &VarSet, cells: &Cells) -> Self {
         let members: Vec<Var> = parents.iter().chain([child]).collect();
-        let column = |place: usize| members.get(place).map_or(&[][..], |&var| cells.reals(var));
+        let sum = |place: usize| members.get(place).map_or(0.0, |&var| table.sum(cells, var));
         let products = (0..members.len())
-            .map(|a| std::array::from_fn(|b| if b <= a { dot(column(a), column(b)) } else { 0.0 }))
+            .map(|a| std::array::from_fn(|b| if b <= a { table.product(cells, members[a], members[b]) } else { 0.0 }))
             .collect();
-        let (left_out, sums) = (table.set_by_hand(child), std::array::from_fn(|place| column(place).iter().sum()));
+        let (left_out, sums) = (table.set_by_hand(child), std::array::from_fn(sum));
         let mut family = Self { left_out, rows: table.rows() - left_out.len(), sums, products, members };
         left_out.iter().for_each(|&row| family.add_row(cells, row, -1.0));
         family

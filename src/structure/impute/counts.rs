@@ -24,14 +24,15 @@ pub struct Family {
 
 impl Family {
     pub fn new(table: &Table, ess: f64, child: Var, parents: VarSet, values: &Cells) -> Self {
-        let mut cells = vec![0u32; table.rows()];
+        let mut cells = vec![0u32; values.codes(child).len()];
         fearless_simd::dispatch!(fearless_simd::Level::new(), _ => for var in parents.iter().chain([child]) {
             let levels = table.levels(var) as u32;
             cells.iter_mut().zip(values.codes(var)).for_each(|(cell, &code)| *cell = *cell * levels + u32::from(code));
         });
         let levels = table.levels(child);
         let mut counts = vec![0; table.cells(&parents) as usize * levels];
-        cells.iter().for_each(|&cell| counts[cell as usize] += 1);
+        cells[..table.counted_rows()].iter().for_each(|&cell| counts[cell as usize] += 1);
+        table.shards().add_counts(&mut counts);
         for &row in table.set_by_hand(child) {
             counts[std::mem::replace(&mut cells[row as usize], LEFT_OUT) as usize] -= 1;
         }

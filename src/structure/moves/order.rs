@@ -5,7 +5,7 @@
 //! births and deaths lead there, so the tables do not change that target.
 
 use crate::dag::{Var, VarSet};
-use crate::mcmc::accept;
+use crate::mcmc::{accept, is_permutation};
 use crate::structure::chain::Chain;
 use crate::structure::tables::{Slot, Tables};
 use crate::structure::target::Target;
@@ -60,6 +60,12 @@ impl Order {
             .enumerate()
             .for_each(|(position, var)| positions[usize::from(var)] = position);
         Self(positions)
+    }
+
+    /// Whether a stored order is one of the chain's variables, and its graph fits it.
+    pub fn is_sound(&self, chain: &Chain) -> bool {
+        is_permutation(&self.0, chain.dag().variables())
+            && chain.dag().families().all(|(child, parents)| self.fits(child, parents))
     }
 
     pub fn fits(&self, child: Var, parents: &VarSet) -> bool {

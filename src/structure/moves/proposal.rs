@@ -59,9 +59,8 @@ impl Proposal {
     }
 
     pub fn log_target_ratio(&self, chain: &Chain, heat: f64, gain: Score, target: &Target) -> f64 {
-        let prior_change = |(child, parents): &(Var, VarSet)| {
-            target.log_prior(*child, parents) - target.log_prior(*child, chain.dag().parents(*child))
-        };
+        let prior_change =
+            |(child, parents): &(Var, VarSet)| target.log_prior_change(*child, chain.dag().parents(*child), parents);
         heat * nats(gain) + self.changes.iter().map(prior_change).sum::<f64>()
     }
 

@@ -5,9 +5,12 @@
 
 mod group;
 
+use super::Work;
 use super::affinity::Affinity;
 use super::chain::{Chain, SavedChain};
+use super::events::is_tallied;
 use super::kernel::{Context, Kernel, until_scored};
+use super::mix::Mix;
 use super::moves::Move;
 use super::moves::order::{Order, Ranking};
 use super::record::Record;
@@ -15,14 +18,13 @@ use super::run::{Method, Networks, Settings};
 use super::start::{Information, stream_of};
 use super::tables::Pool;
 use super::target::Target;
-use super::{Mix, Work};
 use crate::error::Result;
-use crate::mcmc::{Batch, Estimates, Ladder, Sampler, Stream};
+use crate::grid::Team;
+use crate::mcmc::{Batch, Estimates, Event, Ladder, Sampler, Stream};
 use crate::score::Cache;
 use group::Group;
 use itertools::Itertools;
 use rand::RngExt;
-use std::sync::Arc;
 
 /// Between two looks at the clock.
 const MOST_ITERATIONS: u64 = 2048;
@@ -55,7 +57,9 @@ pub struct PaperSampler<'a> {
     kernel: Kernel,
     ranking: Ranking,
     cache: Cache,
+    /// Those of this row of the grid, out of `replicates`.
     pub groups: Vec<Group>,
+    replicates: usize,
 }
 
 #[derive(serde::Serialize, serde::Deserialize)]
@@ -65,14 +69,20 @@ pub struct Saved {
 }
 
 impl<'a> PaperSampler<'a> {
+    /// The ranks that hold the other populations.
+    fn team(&self) -> &'a Team {
+        &self.work.clock.grid().chains
+    }
+
     fn without_groups(target: &'a Target, work: Work<'a>, settings: &Settings, pool: Pool) -> Self {
         let (tables, variables) = (pool.tables(), target.variables());
         let (ranking, affinity) = (Ranking::new(target, &tables), Affinity::from_tables(variables, &tables));
         Self {
             kernel: Kernel::new(target, Mix::for_variables(variables), affinity, tables, Ladder::new(1, 0)),
-            cache: Cache::new(Arc::clone(&target.table), target.statistic()),
+            cache: target.cache(),
             recipe: Recipe { method: settings.method, xi: settings.xi },
             groups: Vec::new(),
+            replicates: settings.replicates,
             target,
             work,
             pool,
@@ -87,7 +97,7 @@ impl<'a> Networks<'a> for PaperSampler<'a> {
         let has_order = settings.method == Method::OrderMcmc;
         let pool = if has_order { Pool::build(target, &mut work)? } else { Pool::empty(target) };
         let mut sampler = Self::without_groups(target, work, settings, pool);
-        for index in 0..settings.replicates {
+        for index in sampler.team().share(settings.replicates) {
             let member = |member: usize| {
                 let mut rng = stream_of(settings.seed, index, Some(member));
                 let threshold = settings.threshold(index).filter(|_| settings.method == Method::Hsmhs);
@@ -104,17 +114,25 @@ impl<'a> Networks<'a> for PaperSampler<'a> {
         Ok(sampler)
     }
 
-    fn restore(target: &'a Target, work: Work<'a>, settings: &Settings, saved: Saved) -> Self {
+    fn restore(target: &'a Target, work: Work<'a>, settings: &Settings, mut saved: Saved) -> Option<Self> {
+        let is_group = |(members, .., record): &(Vec<SavedChain>, _, _, _, Record)| {
+            members.len() == settings.population
+                && members.iter().all(|chain| chain.is_sound(target, 0))
+                && record.is_sound(target)
+        };
+        (saved.pool.is_sound(target) && saved.groups.len() == settings.replicates && saved.groups.iter().all(is_group))
+            .then_some(())?;
         let mut sampler = Self::without_groups(target, work, settings, saved.pool);
-        for (members, order, rng, iterations, record) in saved.groups {
+        for (members, order, rng, iterations, record) in saved.groups.drain(sampler.team().share(settings.replicates)) {
             let members = members.into_iter().map(|chain| Chain::restore(chain, &target.table, &sampler.kernel.tables));
             sampler.groups.push(Group::new(members.collect(), order, rng, iterations, record));
         }
-        sampler
+        let has_order = |group: &Group| group.order.is_sound(&group.members[0]);
+        (settings.method != Method::OrderMcmc || sampler.groups.iter().all(has_order)).then_some(sampler)
     }
 
-    fn parts(&self) -> (Vec<&Record>, &Pool, &Kernel) {
-        (self.groups.iter().map(|group| &group.record).collect(), &self.pool, &self.kernel)
+    fn into_parts(self) -> (Vec<Record>, Pool, Kernel) {
+        (self.groups.into_iter().map(|group| group.record).collect(), self.pool, self.kernel)
     }
 }
 
@@ -137,7 +155,15 @@ impl Sampler for PaperSampler<'_> {
     }
 
     fn take_batches(&mut self) -> Vec<Batch> {
-        self.groups.iter_mut().map(|group| group.record.tally.take_batch()).collect()
+        self.team().collect(self.groups.iter_mut().map(|group| group.record.tally.take_batch()).collect())
+    }
+
+    fn can_estimate(&self, event: Event, mean: f64) -> bool {
+        is_tallied(self.target.variables(), event, mean)
+    }
+
+    fn populations(&self) -> usize {
+        self.replicates
     }
 
     fn adapt(&mut self, _: &Estimates) -> Result<()> {
@@ -150,6 +176,6 @@ impl Sampler for PaperSampler<'_> {
             let members = group.members.iter().map(|chain| chain.saved(&self.target.table)).collect();
             (members, group.order.clone(), group.rng.clone(), group.iterations, group.record.clone())
         };
-        Saved { pool: self.pool.clone(), groups: self.groups.iter().map(saved).collect() }
+        Saved { pool: self.pool.clone(), groups: self.team().collect(self.groups.iter().map(saved).collect()) }
     }
 }

@@ -67,8 +67,8 @@ fn good_extensions(target: &Target, pool: &Pool, find: &Find, scores: [&[Score];
             return None;
         }
         let (score, parents) = (with - without, || find.parents.with(extra));
-        let prior_change = usual_prior_change
-            .unwrap_or_else(|| target.log_prior(child, &parents()) - target.log_prior(child, &find.parents));
+        let prior_change =
+            usual_prior_change.unwrap_or_else(|| target.log_prior_change(child, &find.parents, &parents()));
         let gain = nats(score - find.score) + prior_change;
         let is_news = pool.is_worthwhile(gain + find.lead.min(0.0), gain)
             && target.allows(child, &parents())

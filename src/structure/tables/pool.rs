@@ -9,7 +9,6 @@ use crate::serial::Map;
 use crate::structure::Work;
 use crate::structure::target::Target;
 use rayon::prelude::*;
-use std::sync::Arc;
 
 /// However hard a set is to leave, that counts for no more than this many nats.
 const MOST_STICKINESS: f64 = 4.0;
@@ -36,6 +35,16 @@ impl Pool {
         // With more variables, a local move takes longer to leave a set at the same margin.
         let margin = 1.5 + 0.5 * libm::log(target.variables() as f64);
         Self { nodes: vec![Map::default(); target.variables()], exhaustive_parents: 0, margin }
+    }
+
+    /// Whether a stored pool can be one of this target.
+    pub fn is_sound(&self, target: &Target) -> bool {
+        let is_node = |(child, sets): (Var, &Map<VarSet, Entry>)| {
+            sets.iter().all(|(set, entry)| target.has_family(child, set) && entry.score.unsigned_abs() < 1 << 61)
+        };
+        self.nodes.len() == target.variables()
+            && (0..).zip(&self.nodes).all(is_node)
+            && (0.0..100.0).contains(&self.margin)
     }
 
     /// Scores every set up to the size that the job affords, then extends the good ones.
@@ -71,8 +80,7 @@ impl Pool {
         if families.is_empty() {
             return Ok(());
         }
-        let scores =
-            Cache::new(Arc::clone(&target.table), target.statistic()).families(&families, work.scorer, work.clock)?;
+        let scores = target.cache().families(&families, work.scorer, work.clock)?;
         let mut frontier = Vec::new();
         for ((child, parents, _), score) in families.into_iter().zip(scores) {
             let find = self.judge(target, child, parents, score, f64::INFINITY);

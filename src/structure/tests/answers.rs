@@ -24,7 +24,7 @@ fn ensemble(table: &Arc<Table>, model: &Model) -> Ensemble {
         ..ColumnReport::default()
     };
     let found = posterior(table, model, Method::Mc3);
-    Ensemble::fit(table, &table.vars().map(column).collect_vec(), model.ess, &found, None, &Clock::start(None))
+    Ensemble::fit(table, &table.vars().map(column).collect_vec(), model.ess, &found, &Clock::start(None))
 }
 
 /// The answer to a query, and the prediction for a row that holds the same values.
@@ -39,7 +39,8 @@ fn ask<T: Copy>(
     for &(var, value, is_set) in known {
         columns[usize::from(var)] = Values { set_by_hand: is_set.then_some(0).into_iter().collect(), ..values(value) };
     }
-    let cases = Cases { rows: 1, columns, form: String::new(), absent: Vec::new(), unseen: Vec::new() };
+    let cases =
+        Cases { rows: 1, columns, name: String::new(), form: String::new(), absent: Vec::new(), unseen: Vec::new() };
     (query(ensemble, target, &conditions.collect_vec()).unwrap(), predict(ensemble, target, &cases).unwrap())
 }
 

@@ -5,7 +5,7 @@ use super::with_sampler;
 use crate::checkpoint::Checkpoint;
 use crate::dag::Var;
 use crate::error::Result;
-use crate::mcmc::{Batch, Course, Driver, Estimates, Ladder, Sampler, StopRule};
+use crate::mcmc::{Batch, Driver, Estimates, Ladder, Sampler, StopRule};
 use crate::score::{Score, host_scorer};
 use crate::structure::affinity::Affinity;
 use crate::structure::kernel::Kernel;
@@ -34,8 +34,8 @@ pub enum Variant {
     BrokenHastings,
 }
 
-/// The sampler with its adaptation switched off.
-struct Fixed<'a, 'b>(&'a mut NetworkSampler<'b>, Variant);
+/// With a variant, the sampler has its adaptation switched off.
+struct Fixed<'a, 'b>(&'a mut NetworkSampler<'b>, Option<Variant>);
 
 impl Sampler for Fixed<'_, '_> {
     type Saved = ();
@@ -43,7 +43,7 @@ impl Sampler for Fixed<'_, '_> {
     fn saved(&self) {}
 
     fn sweep(&mut self, _: u64) -> Result<u64> {
-        let is_broken = self.1 == Variant::BrokenHastings;
+        let is_broken = self.1 == Some(Variant::BrokenHastings);
         self.0.sweep_with(|population| {
             population
                 .queue
@@ -59,8 +59,12 @@ impl Sampler for Fixed<'_, '_> {
         self.0.take_batches()
     }
 
-    fn adapt(&mut self, _: &Estimates) -> Result<()> {
-        Ok(())
+    fn adapt(&mut self, epoch: &Estimates) -> Result<()> {
+        if self.1.is_none() { self.0.adapt(epoch) } else { Ok(()) }
+    }
+
+    fn populations(&self) -> usize {
+        self.0.populations()
     }
 }
 
@@ -125,20 +129,12 @@ pub fn worst_deviation(
         }
         let sweeps = (variant == Some(Variant::BrokenHastings)).then_some(BROKEN_SWEEPS);
         let (rule, clock) = (StopRule { precision: PRECISION, sweeps }, sampler.work.clock);
-        let driver = Driver {
-            course: Course::default(),
-            rule,
-            clock,
-            progress: &|_| {},
-            checkpoint: &mut Checkpoint::default(),
-        };
-        let chains = match variant {
-            Some(variant) => driver.drive(&mut Fixed(sampler, variant)).unwrap(),
-            None => driver.drive(sampler).unwrap(),
-        };
+        let (_, chains) = Driver::quiet(rule, clock, &mut Checkpoint::default())
+            .drive(|_| Ok(Some(Fixed(sampler, variant))))
+            .unwrap();
         assert!(chains.converged || sweeps.is_some());
         assert_chains_are_sound(sampler, model, tested);
-        chains.estimates.unwrap()
+        chains.estimates
     });
     let deviation = |(event, exact): (u64, f64)| {
         assert!(exact > 0.0 || estimates.mean(event) == 0.0, "an impossible arc was drawn");

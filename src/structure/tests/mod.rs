@@ -14,7 +14,7 @@ use super::{Method, Model, Posterior, Prior, Settings, Work};
 use crate::checkpoint::Checkpoint;
 use crate::clock::Clock;
 use crate::dag::{Belief, Knowledge, Statement, Var};
-use crate::mcmc::{Ladder, StopRule};
+use crate::mcmc::{Driver, Ladder, StopRule};
 use crate::score::{Scorer, host_scorer};
 use crate::table::Table;
 use std::sync::Arc;
@@ -22,7 +22,7 @@ use std::sync::Arc;
 const MODEL: Model = Model { ess: 1.0, prior: Prior::Fair, max_parents: 8, max_cells: None, knowledge: None };
 
 fn settings(model: &Model, method: Method) -> Settings {
-    Settings::new(model.clone(), method, 1, StopRule { precision: 0.01, sweeps: None })
+    Settings::new(model.clone(), method, 1)
 }
 
 type Beliefs<'a> = &'a [(&'a [Var], &'a [Var], Belief)];
@@ -45,8 +45,9 @@ fn on_one_thread<T: Send>(test: impl FnOnce(&Clock) -> T + Send) -> T {
 
 fn posterior(table: &Arc<Table>, model: &Model, method: Method) -> Posterior {
     let posterior = on_one_thread(|clock| {
-        let work = Work { scorer: &mut *host_scorer(Arc::clone(table), None), clock, progress: &|_| {} };
-        super::sample(Arc::clone(table), &settings(model, method), work, &mut Checkpoint::default()).unwrap().1.unwrap()
+        let (mut scorer, mut checkpoint) = (host_scorer(Arc::clone(table), None), Checkpoint::default());
+        let driver = Driver::quiet(StopRule { precision: 0.01, sweeps: None }, clock, &mut checkpoint);
+        super::sample(Arc::clone(table), &settings(model, method), &mut *scorer, driver).unwrap()
     });
     assert!(posterior.converged);
     posterior

@@ -122,7 +122,7 @@ fn tables_hold_true_scores_and_every_set_that_no_subset_beats() {
                         ),
                         None => assert!(
                             !target.allows(child, &set)
-                                || set.proper_subsets().any(|subset| weight(&subset) > weight(&set))
+                                || (0..(1 << set.len()) - 1).any(|places| weight(&set.select(places)) > weight(&set))
                         ),
                     }
                 }
