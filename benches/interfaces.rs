@@ -8,41 +8,17 @@ mod common;
 use common::*;
 use hsmhs_gpu::{Options, Results};
 use itertools::Itertools;
-use rand::RngExt;
+
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
 const SIZES: [usize; 3] = [1000, 30_000, 300_000];
-const FACTORS: usize = 8;
-const NUMBERS: usize = 16;
+/// `run` with gaps takes the longest, so its large tables are smaller.
+const SIZES_WITH_GAPS: [usize; 3] = [1000, 3000, 30_000];
 /// Each figure is the best of as many calls as fit in this time, up to five.
 const SECONDS_PER_FIGURE: f64 = 1.0;
-
-/// Each column leans on two earlier ones. The factors have two to five levels.
-fn survey(rows: usize, gaps: f64, with_factors: bool) -> String {
-    let rng = &mut stream(11, 1);
-    let parents =
-        (0..FACTORS + NUMBERS).map(|column| [(); 2].map(|()| rng.random_range(0..column.max(1)))).collect_vec();
-    let is_factor = |column: usize| with_factors && column % 3 == 1;
-    let header =
-        (0..parents.len()).map(|column| format!("{}{column}", if is_factor(column) { "f" } else { "x" })).join(",");
-    normal_table(&header, rows, 11, |_, normal| {
-        let mut values = vec![0.0; parents.len()];
-        let cell = |(column, [a, b]): (usize, &[usize; 2])| {
-            let (value, top) = (0.5 * values[*a] - 0.3 * values[*b] + normal(), (1 + column % 4) as f64);
-            let level = (value + top / 2.0).round().clamp(0.0, top);
-            values[column] = if is_factor(column) { level - top / 2.0 } else { value };
-            match (rng.random_bool(gaps), is_factor(column)) {
-                (true, _) => String::new(),
-                (_, true) => ["never", "seldom", "sometimes", "often", "always"][level as usize].into(),
-                _ => format!("{value:.3}"),
-            }
-        };
-        parents.iter().enumerate().map(cell).join(",")
-    })
-}
 
 fn best(mut time: impl FnMut() -> f64) -> f64 {
     let first = time();
@@ -93,7 +69,7 @@ fn main() {
     let folder = folder_with(&[("arcs.csv", &"from,to\nx0,f1\nf1,x2\nx0,x2\nx2,x3\nx3,f4\nf1,f4\n")]);
     std::env::set_current_dir(&folder).unwrap();
     fs::copy(data("alarm.bif"), "alarm.bif").unwrap();
-    for rows in SIZES {
+    for rows in SIZES.into_iter().chain(SIZES_WITH_GAPS).unique() {
         for (name, gaps, with_factors) in [("mixed", 0.0, true), ("gaps", 0.02, true), ("numbers", 0.0, false)] {
             fs::write(format!("{name}{rows}.csv"), survey(rows, gaps, with_factors)).unwrap();
         }
@@ -125,7 +101,8 @@ fn main() {
         ("`compare`", "compare networks --network arcs.csv"),
     ];
     for (name, words) in cases.into_iter().filter(|case| is_chosen(case.0)) {
-        for rows in if words.contains('#') { &SIZES[..] } else { &SIZES[1..2] } {
+        let sizes = if words.starts_with("run gaps") { &SIZES_WITH_GAPS } else { &SIZES };
+        for rows in if words.contains('#') { &sizes[..] } else { &sizes[1..2] } {
             let (words, mut megabytes) = (words.replace('#', &rows.to_string()), 0.0);
             let command = best(|| {
                 let seconds;

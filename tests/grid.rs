@@ -210,3 +210,22 @@ fn a_time_limit_stops_every_rank_together() {
         assert!(output.status.code() == Some(3) && text(&output.stdout).starts_with("NOT CONVERGED"), "{output:?}");
     }
 }
+
+#[test]
+fn ranks_that_differ_end_the_job() {
+    let folder = tables();
+    let reals = fs::read_to_string(folder.path().join("reals.csv")).unwrap();
+    fs::write(folder.path().join("edited.csv"), reals.replacen("\n0.", "\n1.", 1)).unwrap();
+    fs::write(folder.path().join("short.csv"), reals.lines().take(50).join("\n")).unwrap();
+    let second = program().get_program().display().to_string();
+    for (grid, other, expected) in [
+        ("2x1", "edited.csv", "different data"),
+        ("1x2", "short.csv", "different numbers of rows"),
+        ("1x2", "reals.csv --xi 0.9", "no longer hold the same chains"),
+    ] {
+        let run = format!("run --ignore c --sampler hsmhs --grid {grid}");
+        let output =
+            launch(folder.path(), 1, &[], &format!("{run} reals.csv : -n 1 {second} {run} {other}")).output().unwrap();
+        assert!(!output.status.success() && text(&output.stderr).contains(expected), "{output:?}");
+    }
+}

@@ -126,3 +126,9 @@ fn the_summary_says_when_a_cap_binds() {
     }
     assert_eq!(run(&table, "").summary["binding_caps"], serde_json::json!({"max_parents": [], "max_cells": []}));
 }
+
+#[test]
+fn chains_that_many_rows_trap_in_dense_graphs_are_freed() {
+    let run = run(&file_with(survey(300_000, 0.0, false)), "--seed 1 --iterations 2000");
+    assert!(run.converged() && run.edges().values().sum::<f64>() < 48.0);
+}

@@ -39,7 +39,7 @@ class _Estimator(BaseEstimator):
             X = as_pandas(
                 validate_data(self, X, reset=reset, ensure_all_finite="allow-nan", ensure_min_samples=1 + reset)
             )
-        return X.set_axis(self._names(), axis="columns")
+        return pd.DataFrame(X.set_axis(self._names(), axis="columns"))
 
     def _names(self) -> list[str]:
         return list(getattr(self, "feature_names_in_", [f"x{place}" for place in range(self.n_features_in_)]))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from ._native import Column, Columns, File
 
 Table: TypeAlias = "pd.DataFrame | pl.DataFrame | pl.LazyFrame | NDArray[Any] | str | os.PathLike[str]"
+Outcome: TypeAlias = "str | int | pd.Series[Any] | pl.Series | NDArray[Any] | list[Any]"
 
 
 def _labels(levels: Any, codes: Any, are_categories: bool) -> Column:
@@ -75,6 +77,20 @@ def columns_of(table: Any) -> Columns:
     if polars and isinstance(table, polars.DataFrame | polars.LazyFrame):
         return ((series.name, _from_polars(series)) for series in table.lazy().collect())
     raise TypeError(f"a {type(table).__name__} is no table. Give a pandas or polars frame, a NumPy array or a path")
+
+
+def with_outcome(table: Table, outcome: Any) -> tuple[File | Columns, str]:
+    """The outcome is a column's name, its position in an array, or its values, which are then added to the table."""
+    if isinstance(table, np.ndarray) and isinstance(outcome, int | np.integer):
+        return given(table), str(as_pandas(table).columns[int(outcome)])
+    if np.ndim(outcome) == 0:
+        return given(table), str(outcome)
+    values = outcome.to_frame() if hasattr(outcome, "to_frame") else pd.DataFrame({"y": outcome})
+    if isinstance(table, pd.DataFrame) and isinstance(outcome, pd.Series) and not table.index.equals(outcome.index):
+        raise ValueError("the outcome's index is not the table's. Align the two, or give the outcome as an array")
+    [(name, column)] = columns_of(values)
+    name = name if getattr(outcome, "name", None) else "y"
+    return chain(columns_of(table), [(name, column)]), name
 
 
 def returned(columns: Columns) -> pd.DataFrame:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from . import _native
-from ._frames import Table, given, returned
-from ._request import as_file, ask
+from ._frames import Outcome, Table, given, returned, with_outcome
+from ._request import ConvergenceWarning, as_file, ask
 from ._results import Classification, Networks, Selection
 
 if TYPE_CHECKING:
@@ -28,34 +29,35 @@ def run(data: Table, *, quiet: bool = False, **options: Unpack[RunOptions]) -> N
     return Networks(ask(lambda request: _native.run(given(data), request), options, quiet))
 
 
-def select(data: Table, response: str, *, quiet: bool = False, **options: Unpack[SelectOptions]) -> Selection:
+def select(data: Table, response: Outcome, *, quiet: bool = False, **options: Unpack[SelectOptions]) -> Selection:
     """Finds which columns matter for `response`, in a linear model.
 
     The options are those of `hsmhs-gpu select --help`, such as `seed`, `include` and `sampler`.
     """
-    return Selection(ask(lambda request: _native.select(given(data), str(response), request), options, quiet))
+    table, name = with_outcome(data, response)
+    return Selection(ask(lambda request: _native.select(table, name, request), options, quiet))
 
 
 def classify(
-    data: Table, target: str, *, test: Table | None = None, quiet: bool = False, **options: Unpack[ClassifyOptions]
+    data: Table, target: Outcome, *, test: Table | None = None, quiet: bool = False, **options: Unpack[ClassifyOptions]
 ) -> Classification:
     """Fits a Bayesian logistic or softmax classifier of `target`, and assesses it on `test` or by leave-one-out.
 
     The options are those of `hsmhs-gpu classify --help`.
     """
-    held_out = None if test is None else given(test)
-    return Classification(
-        ask(lambda request: _native.classify(given(data), str(target), held_out, request), options, quiet)
-    )
+    (table, name), held_out = with_outcome(data, target), None if test is None else given(test)
+    return Classification(ask(lambda request: _native.classify(table, name, held_out, request), options, quiet))
 
 
 def load(folder: File) -> Networks | Selection | Classification:
     """Opens a results folder, whether the command or `save` wrote it."""
     native = _native.Results.open(folder)
-    command = json.loads(native.file("summary.json"))["command"]
-    if command == "select":
+    summary = json.loads(native.file("summary.json"))
+    if not summary["converged"]:
+        warnings.warn(ConvergenceWarning(f"The run in {folder} has not converged."), stacklevel=2)
+    if summary["command"] == "select":
         return Selection(native)
-    return Classification(native) if command == "classify" else Networks(native)
+    return Classification(native) if summary["command"] == "classify" else Networks(native)
 
 
 def score(data: Table, network: Any, *, quiet: bool = False, **options: Unpack[ScoreOptions]) -> pd.DataFrame:

@@ -25,7 +25,7 @@ pub fn draws(stored: &Stored) -> Result<Frame> {
             let traces = &stored.ensemble()?.traces;
             if traces.is_empty() {
                 refuse!(
-                    "these networks were solved exactly or saved by release 0.2, and have no chains. Run again with the default sampler"
+                    "these networks have no chains, since they were solved exactly or stored without them. Run a sampler, or resume the run"
                 );
             }
             Ok(frame(traces.len(), &["log_score".into()], &traces.concat()))

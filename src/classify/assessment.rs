@@ -4,6 +4,7 @@ use super::classifier::Classifier;
 use super::likelihood::Rows;
 use crate::infer::Curve;
 use crate::mcmc::{normalise, spread};
+use crate::products::dot;
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -42,16 +43,12 @@ type Case = (usize, Vec<f64>, bool);
 
 impl Classifier {
     fn cases(&self, rows: &Rows, blocks: &[usize], weight: impl Fn(f64) -> f64 + Sync) -> Vec<Case> {
-        let classes = self.classes().len();
         self.by_row(rows, blocks, |label, chances| {
-            let (mut sums, mut squares) = (vec![0.0; classes], 0.0);
-            for chances in chances.chunks(classes) {
-                let weight = weight(chances[label]);
-                sums.iter_mut().zip(chances).for_each(|(sum, chance)| *sum += weight * chance);
-                squares += weight * weight;
-            }
+            let weights = chances[label].iter().map(|&chance| weight(chance.into())).collect_vec();
+            let weighted = |own: &&[f32]| dot(&weights, &own.iter().copied().map(f64::from).collect_vec());
+            let mut sums = chances.iter().map(weighted).collect_vec();
             let is_reliable =
-                sums.iter().sum::<f64>().powi(2) / squares >= LEAST_SHARE * (chances.len() / classes) as f64;
+                sums.iter().sum::<f64>().powi(2) / dot(&weights, &weights) >= LEAST_SHARE * weights.len() as f64;
             normalise(&mut sums);
             (label, sums, is_reliable)
         })

@@ -1,13 +1,13 @@
 //! The fitted classifier: its coefficients on both scales, and its predictions.
 
-use super::likelihood::{Rows, outputs, probabilities};
+use super::likelihood::outputs;
 use super::run::Fit;
 use crate::design::Encoding;
 use crate::error::{Result, check_stored};
 use crate::mcmc::{INTERVAL, Mixing, Ranker, quantile, spread};
 use crate::table::{ColumnReport, Kind, mean_and_sd};
 use itertools::Itertools;
-use nalgebra::DMatrix;
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -30,7 +30,7 @@ pub struct Classifier {
     format_version: u32,
     pub class: ColumnReport,
     /// Class by class with the intercept first, on the standardised scale.
-    draws: Vec<Vec<f32>>,
+    pub(super) draws: Vec<Vec<f32>>,
     pub encoding: Encoding,
 }
 
@@ -48,7 +48,7 @@ impl Classifier {
         &self.class.level_names
     }
 
-    fn columns(&self) -> usize {
+    pub(super) fn columns(&self) -> usize {
         self.encoding.terms.len() + 1
     }
 
@@ -96,49 +96,6 @@ impl Classifier {
             }
         };
         fit.moments.par_iter().enumerate().map(coefficient).collect()
-    }
-
-    /// For each row of these blocks, what `reduce` makes of its class and its probabilities, draw by draw.
-    pub(super) fn by_row<T: Send>(
-        &self,
-        rows: &Rows,
-        blocks: &[usize],
-        reduce: impl Fn(usize, &[f64]) -> T + Sync,
-    ) -> Vec<T> {
-        let (classes, outputs) = (self.classes().len(), outputs(self.classes().len()));
-        let values = self.draws.iter().flatten().map(|&value| f64::from(value));
-        let draws = DMatrix::from_iterator(self.columns(), outputs * self.draws.len(), values).transpose();
-        let of_block = |&block: &usize| {
-            let ((x, labels), mut chances) = (rows.matrix(block), vec![0.0; classes * self.draws.len()]);
-            let scores = &draws * x.transpose();
-            let of_row = |(scores, label): (&[f64], usize)| {
-                chances
-                    .chunks_mut(classes)
-                    .zip(scores.chunks(outputs))
-                    .for_each(|(out, scores)| probabilities(scores.iter().copied(), out));
-                reduce(label, &chances)
-            };
-            scores.as_slice().chunks(draws.nrows()).zip(labels).map(of_row).collect_vec()
-        };
-        blocks.par_iter().flat_map_iter(of_block).collect()
-    }
-
-    /// For each row in turn: each class's probability, and then each class's 95% interval.
-    pub fn predict(&self, rows: &Rows) -> Vec<f64> {
-        let classes = self.classes().len();
-        let summarise = |_, chances: &[f64]| {
-            let (mut figures, mut own) = (vec![0.0; 3 * classes], Vec::new());
-            for class in 0..classes {
-                own.splice(.., chances[class..].iter().step_by(classes).copied());
-                figures[class] = own.iter().sum::<f64>() / own.len() as f64;
-                for (end, share) in INTERVAL.into_iter().enumerate() {
-                    let rank = (share * own.len() as f64) as usize;
-                    figures[classes + 2 * class + end] = *own.select_nth_unstable_by(rank, f64::total_cmp).1;
-                }
-            }
-            figures
-        };
-        self.by_row(rows, &(0..rows.blocks()).collect_vec(), summarise).concat()
     }
 
     /// Whether the parts of a stored classifier fit together.

@@ -1,6 +1,6 @@
 //! The prior, and the normal distribution that matches the posterior at its mode.
 
-use super::likelihood::{CpuLikelihood, Likelihood, Point, Rows, outputs, probabilities};
+use super::likelihood::{CpuLikelihood, Likelihood, Point, Rows, outputs};
 use super::reference::Reference;
 use crate::clock::Clock;
 use crate::error::Result;
@@ -26,6 +26,16 @@ pub fn log_prior(prior: &DVector<f64>, coefficients: &DVector<f64>) -> f64 {
     -prior.iter().zip(coefficients).map(|(precision, value)| precision * value * value).sum::<f64>() / 2.0
 }
 
+/// Each class's probability, from each output's score.
+fn probabilities(scores: impl ExactSizeIterator<Item = f64>, out: &mut [f64]) {
+    out[0] = 0.0;
+    let unscored = out.len() - scores.len();
+    out[unscored..].iter_mut().zip(scores).for_each(|(out, score)| *out = score);
+    let top = out.iter().copied().fold(f64::MIN, f64::max);
+    out.iter_mut().for_each(|score| *score = (*score - top).exp());
+    crate::mcmc::normalise(out);
+}
+
 /// Minus the second derivatives of the log likelihood, below the diagonal.
 fn curvature(rows: &Rows, coefficients: &DVector<f64>, clock: &Clock) -> Result<DMatrix<f64>> {
     let (columns, outputs) = (rows.columns, outputs(rows.classes));
@@ -36,7 +46,7 @@ fn curvature(rows: &Rows, coefficients: &DVector<f64>, clock: &Clock) -> Result<
         let mut sum = DMatrix::<i64>::zeros(rows.size(), rows.size());
         for block in own.clone().skip(thread).step_by(threads) {
             clock.check()?;
-            let (x, _) = rows.matrix(block);
+            let (x, _) = rows.matrix::<f64>(block);
             let (scores, mut chances) = (&x * &by_output, vec![0.0; rows.classes * x.nrows()]);
             chances
                 .chunks_mut(rows.classes)

@@ -5,6 +5,7 @@ mod chains;
 mod classifier;
 mod laplace;
 pub mod likelihood;
+mod predict;
 mod reference;
 mod run;
 mod state;

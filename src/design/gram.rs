@@ -14,6 +14,7 @@ const MOST_STORED_BYTES: usize = 64 << 20;
 
 /// Rows are multiplied in blocks that stay in the cache, and added up in fixed parts.
 const BLOCK_ROWS: usize = 1024;
+const BAND_COLUMNS: usize = 48;
 const PART_ROWS: usize = 1 << 16;
 
 pub type Column = Arc<[f64]>;
@@ -28,10 +29,16 @@ fn whole(data: &[Vec<f64>]) -> Vec<Column> {
     let (rows, size) = (data[0].len(), data.len());
     let of_part = |first: usize| {
         let mut lower = vec![0.0; size * size];
-        for start in (first..rows.min(first + PART_ROWS)).step_by(BLOCK_ROWS) {
-            let block = |column: usize| &data[column][start..rows.min(start + BLOCK_ROWS)];
-            (0..size).for_each(|a| (0..=a).for_each(|b| lower[a * size + b] += dot(block(a), block(b))));
-        }
+        lower.par_chunks_mut(BAND_COLUMNS * size).enumerate().for_each(|(band, sums)| {
+            let band = band * BAND_COLUMNS..size.min((band + 1) * BAND_COLUMNS);
+            for start in (first..rows.min(first + PART_ROWS)).step_by(BLOCK_ROWS) {
+                let block = |column: usize| &data[column][start..rows.min(start + BLOCK_ROWS)];
+                for b in 0..band.end {
+                    (b.max(band.start)..band.end)
+                        .for_each(|a| sums[(a - band.start) * size + b] += dot(block(a), block(b)));
+                }
+            }
+        });
         lower
     };
     let parts: Vec<Vec<f64>> = (0..rows).into_par_iter().step_by(PART_ROWS).map(of_part).collect();
@@ -59,8 +66,15 @@ impl<'a> Gram<'a> {
         Self::with_whole(own, (0..size).map(|a| (0..size).map(|b| products[pair_index(a, b)]).collect()).collect())
     }
 
-    /// `whole` may be empty.
-    pub fn with_whole(data: &'a [Vec<f64>], whole: Vec<Column>) -> Self {
+    /// For chains, which sooner or later ask for most columns. `known` may be empty.
+    pub fn for_chains(data: &'a [Vec<f64>], known: Vec<Column>) -> Self {
+        // One column costs a pass over the table, and all together only a few dozen.
+        let pays =
+            data.len() <= FEW_COLUMNS.max(data[0].len()) && size_of::<f64>() * data.len().pow(2) <= MOST_STORED_BYTES;
+        Self::with_whole(data, if known.is_empty() && pays { whole(data) } else { known })
+    }
+
+    fn with_whole(data: &'a [Vec<f64>], whole: Vec<Column>) -> Self {
         Self { data, whole, stored: Mutex::default() }
     }
 

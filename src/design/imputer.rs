@@ -36,12 +36,7 @@ fn gap_rows(columns: &[Vec<f64>]) -> Vec<Vec<u32>> {
 impl Imputer {
     /// `columns` are those that this rank has read. They are standardised, with NaN for a gap, and end as they began.
     /// Also returns X′X, if it is small and no gap will change it.
-    pub fn fit(
-        terms: &[Term],
-        columns: &mut [Vec<f64>],
-        rows: usize,
-        clock: &Clock,
-    ) -> Result<(Self, Option<Vec<Column>>)> {
+    pub fn fit(terms: &[Term], columns: &mut [Vec<f64>], rows: usize, clock: &Clock) -> Result<(Self, Vec<Column>)> {
         let (team, own_gaps) = (&clock.grid().shards, gap_rows(columns));
         let set_gaps = |columns: &mut [Vec<f64>], value: f64| {
             columns
@@ -75,7 +70,7 @@ impl Imputer {
             Ok(Neighbourhood { correlations: made_definite(correlations, neighbours.len() + 1), terms: neighbours })
         };
         let neighbourhoods = (0..terms.len()).into_par_iter().map(neighbourhood).collect::<Result<_>>()?;
-        let products = gaps.iter().all(Vec::is_empty).then(|| gram.into_whole());
+        let products = if gaps.iter().all(Vec::is_empty) { gram.into_whole() } else { Vec::new() };
         set_gaps(columns, f64::NAN);
         Ok((Self(neighbourhoods), products))
     }

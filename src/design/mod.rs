@@ -51,7 +51,8 @@ pub struct Design {
     /// Their positions among the rows of all the `shards`.
     pub rows: Range<usize>,
     pub shards: Team,
-    products: Option<Vec<gram::Column>>,
+    /// X′X, or nothing if it is not known.
+    products: Vec<gram::Column>,
 }
 
 fn indicator(codes: &[Code], level: Code) -> Vec<f64> {
@@ -117,7 +118,7 @@ impl Encoding {
         let mut columns = self.expand(values, 0, rows);
         self.standardise(&mut columns, 0);
         let imputed = self.imputer.fill(&mut columns);
-        self.shifted(Design { columns, imputed, rows: 0..rows, shards: Team::default(), products: None })
+        self.shifted(Design { columns, imputed, rows: 0..rows, shards: Team::default(), products: Vec::new() })
     }
 
     fn shifted(&self, mut design: Design) -> Design {
@@ -193,7 +194,7 @@ impl Design {
     }
 
     pub fn gram(&self) -> Gram<'_> {
-        self.products.clone().map_or_else(|| Gram::new(&self.columns), |whole| Gram::with_whole(&self.columns, whole))
+        Gram::for_chains(&self.columns, self.products.clone())
     }
 
     /// Equal for equal numbers.

@@ -1,7 +1,9 @@
 //! What every sampling command does around its own work: clock, folder, checkpoint and summary.
 
 mod classify;
+mod design;
 mod links;
+mod prior;
 mod run;
 mod select;
 
@@ -11,18 +13,17 @@ pub use select::select;
 
 use crate::checkpoint::Checkpoint;
 use crate::clock::{Clock, Stopper};
-use crate::design::{Design, Encoding};
+
 use crate::error::{Error, Result, refuse};
 use crate::event::Voice;
 use crate::grid::Grid;
 use crate::mcmc::{Driver, Stop, StopRule, random_seed};
+use crate::options;
 use crate::report::{Claim, Files, Folder, JobSettings, SUMMARY, Summary, Verdict};
-use crate::table::{ColumnReport, Data, Kind, Missing, Outcome, Supervised, Values, read_supervised};
-use crate::{notices, options};
+use crate::table::Data;
+use itertools::Itertools;
 use serde_json::json;
 use std::path::{Path, PathBuf};
-
-const IMPUTED: &str = "each filled with its expected value given the other predictors";
 
 /// What a job runs in.
 pub struct Host<'a> {
@@ -183,45 +184,18 @@ impl<'a> Job<'a> {
         (timings.scoring, timings.sampling) = (times[0] - timings.reading, times[1] - times[0]);
     }
 
-    /// Reads the table as an outcome and a design, and says how. `check` gets the outcome and the number of terms before those are made.
-    fn read_design(
-        &mut self,
-        data: Data,
-        reading: &options::Reading,
-        outcome: &Outcome,
-        check: impl FnOnce(&ColumnReport, usize) -> Result<()>,
-    ) -> Result<((ColumnReport, Values), Encoding, Design)> {
-        let missing = reading.missing;
-        self.summary.add_settings(json!({ "missing": missing }));
-        let Supervised { outcome, predictors: (predictors, values), rows, rows_without_outcome, mut account } =
-            read_supervised(data, outcome, &reading.options(), &self.clock)?;
-        let factors = predictors.iter().filter(|column| column.kind == Kind::Categorical).count();
-        let shape = format!(
-            "{rows} rows of {:?} and {} predictors, {factors} of them factors",
-            outcome.0.name,
-            predictors.len()
-        );
-        let columns = account.columns.clone();
-        account.columns.retain(|column| column.name != outcome.0.name);
-        notices::describe(self.voice, &shape, &account, missing, IMPUTED);
-        if rows_without_outcome > 0 {
-            self.voice
-                .notice(format_args!("Left out {rows_without_outcome} row(s) that have no {:?}.", outcome.0.name));
-        }
-        check(&outcome.0, predictors.iter().map(|column| column.levels.saturating_sub(1).max(1)).sum())?;
-        let (encoding, design) = Encoding::fit(predictors, values, rows, &self.clock)?;
-        let counts = design.imputed_counts();
-        let imputed: u64 = encoding.groups().iter().map(|terms| u64::from(counts[terms.start])).sum();
-        if imputed > 0 && missing != Missing::Impute {
-            self.voice.notice(format_args!("A gap among numbers can be no level, so {imputed} were {IMPUTED}."));
-        }
-        self.summary.add_results(json!({ "rows_without_outcome": rows_without_outcome, "imputed_cells": imputed }));
-        (self.summary.rows, self.summary.columns) = (rows, columns);
-        Ok((outcome, encoding, design))
-    }
-
     /// Ties the checkpoint to the summary's settings, to the contents of the inputs, each named with its fingerprint, and to `others`.
     fn begin(&mut self, contents: &[(&str, u64)], others: &[(&str, String)]) -> Result<()> {
+        if !self
+            .clock
+            .grid()
+            .all
+            .collect(vec![contents.iter().map(|content| content.1).collect_vec()])
+            .iter()
+            .all_equal()
+        {
+            refuse!("the ranks have read different data. Give them all the same files");
+        }
         let settings = self.summary.model_settings().map(|(name, value)| match value {
             serde_json::Value::Null => (name, "not given".into()),
             // A file may be renamed; its fingerprint speaks for it.

@@ -69,6 +69,14 @@ impl Chain {
         chain
     }
 
+    /// Takes the other's state, and keeps its own stream.
+    pub fn join(&mut self, other: &Self) {
+        (self.dag, self.slots, self.log_likelihood) = (other.dag.clone(), other.slots.clone(), other.log_likelihood);
+        if let Some((own, cells)) = self.completion.as_mut().zip(other.cells()) {
+            own.cells = cells.clone();
+        }
+    }
+
     pub fn cells(&self) -> Option<&Cells> {
         self.completion.as_ref().map(|completion| &completion.cells)
     }

@@ -11,6 +11,9 @@ use rand::RngExt;
 
 /// Five to seven cost about the same for a given error; nine cost more, on hard tables too.
 const BLOCK_SIZE: usize = 6;
+const MOST_PASSES: usize = 32;
+/// Redrawing the gaps and scoring anew cost about a pass for each so many rows.
+const ROWS_PER_PASS: usize = 1000;
 const LOCAL_SHARES: [(Move, usize); 4] =
     [(Move::BirthDeath, 13), (Move::Uniform, 1), (Move::Arc, 1), (Move::Substructure, 1)];
 
@@ -67,8 +70,8 @@ impl Mix {
         }
         // Between redraws a graph can only move among those that suit one completion, so passes
         // are few unless redrawing is dear.
-        let passes = table.gap_count().div_ceil(100 * table.variables()).min(usual.passes);
-        Self { passes, refills: 1, ..usual }
+        let by_gaps = table.gap_count().div_ceil(100 * table.variables()).min(usual.passes);
+        Self { passes: (table.rows() / ROWS_PER_PASS).clamp(by_gaps, MOST_PASSES), refills: 1, ..usual }
     }
 
     /// Whether a stored mix can run on this table, in sweeps that end soon.
@@ -81,7 +84,7 @@ impl Mix {
             && self.walkers.is_sorted_by(|a, b| a < b)
             && self.walkers.iter().all(|&walker| usize::from(walker) < variables)
             && self.walk_steps <= 1024
-            && (1..=16).contains(&self.passes)
+            && (1..=MOST_PASSES).contains(&self.passes)
             && (2..=variables.min(MOST_NODES)).contains(&self.block_size)
             && (0.0..=1.0).contains(&self.core_share)
             && self.refills <= 16 * Self::for_table(table).refills

@@ -21,6 +21,7 @@ mod roots;
 mod run;
 mod sampler;
 mod start;
+mod stragglers;
 mod tables;
 mod target;
 #[cfg(test)]

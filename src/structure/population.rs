@@ -8,6 +8,7 @@ use super::local_step::Queue;
 use super::moves::block::{BlockMove, Menu, Weights};
 use super::moves::{Move, Proposal, covered, refill};
 use super::record::Record;
+use super::stragglers::Ranges;
 use super::tables::Tables;
 use super::target::Target;
 use super::wide::LANES;
@@ -34,6 +35,7 @@ pub struct Population {
     block_move: BlockMove,
     pub record: Record,
     pub visits: Visits,
+    ranges: Ranges,
 }
 
 #[derive(serde::Serialize, serde::Deserialize)]
@@ -45,6 +47,8 @@ pub struct SavedPopulation {
     swap_rounds: u64,
     record: Record,
     visits: Visits,
+    #[serde(default)]
+    ranges: Ranges,
 }
 
 fn by_rung<'a>(members: &'a mut [Chain], on_rung: &[usize]) -> SmallVec<[&'a mut Chain; LANES]> {
@@ -75,6 +79,7 @@ impl Population {
             block_move: BlockMove::default(),
             record,
             visits: Visits::default(),
+            ranges: Ranges::default(),
             members,
         }
     }
@@ -88,13 +93,25 @@ impl Population {
             swap_rounds: self.swap_rounds,
             record: self.record.clone(),
             visits: self.visits.clone(),
+            ranges: self.ranges.clone(),
         }
     }
 
     pub fn restore(saved: SavedPopulation, table: &Table, tables: &Tables) -> Self {
-        let SavedPopulation { members, on_rung, rng, sweeps, swap_rounds, record, visits } = saved;
+        let SavedPopulation { members, on_rung, rng, sweeps, swap_rounds, record, visits, ranges } = saved;
         let members = members.into_iter().map(|chain| Chain::restore(chain, table, tables)).collect();
-        Self { on_rung, sweeps, swap_rounds, visits, ..Self::new(members, rng, record) }
+        Self { on_rung, sweeps, swap_rounds, visits, ranges, ..Self::new(members, rng, record) }
+    }
+
+    /// Ends an epoch of burn-in.
+    pub fn end_epoch(&mut self, frees_stragglers: bool) {
+        self.record.end_epoch();
+        for pair in
+            std::mem::take(&mut self.ranges).stragglers(self.members.len()).into_iter().filter(|_| frees_stragglers)
+        {
+            let [straggler, leader] = self.members.get_disjoint_mut(pair).expect("they are two members");
+            straggler.join(leader);
+        }
     }
 
     /// Each member's β.
@@ -213,11 +230,12 @@ impl Population {
     }
 
     fn end_sweep(&mut self, context: Context) {
-        for chain in &self.members {
+        for (member, chain) in self.members.iter().enumerate() {
             if self.sweeps <= SWEEPS_WITH_EVERY_VISIT || self.sweeps.is_multiple_of(4) {
                 chain.dag().families().for_each(|(child, parents)| self.visits.note(child, *parents));
             }
-            self.record.note_if_best(context.target, chain.dag(), chain.cells(), chain.log_likelihood);
+            let log_weight = self.record.note_if_best(context.target, chain.dag(), chain.cells(), chain.log_likelihood);
+            self.ranges.note(member, [nats(chain.log_likelihood), log_weight]);
         }
         let coldest = &self.members[self.on_rung[0]];
         self.record.trace.offer(|| context.target.log_weight_of(coldest.dag(), coldest.log_likelihood));

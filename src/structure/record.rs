@@ -101,11 +101,13 @@ impl Record {
         }
     }
 
-    pub fn note_if_best(&mut self, target: &Target, dag: &Dag, cells: Option<&Cells>, log_likelihood: Score) {
+    /// Returns the graph's log weight.
+    pub fn note_if_best(&mut self, target: &Target, dag: &Dag, cells: Option<&Cells>, log_likelihood: Score) -> f64 {
         let log_weight = target.log_weight_of(dag, log_likelihood);
         if self.best.as_ref().is_none_or(|best| log_weight > best.log_weight) {
             self.best = Some(Best { log_weight, log_likelihood, draw: Draw::new(&target.table, dag, cells) });
         }
+        log_weight
     }
 
     pub fn end_epoch(&mut self) {

@@ -232,7 +232,7 @@ impl Sampler for NetworkSampler<'_> {
 
     fn adapt(&mut self, epoch: &Estimates) -> Result<()> {
         self.epochs += 1;
-        self.populations.iter_mut().for_each(|population| population.record.end_epoch());
+        self.populations.iter_mut().for_each(|population| population.end_epoch(self.epochs >= EPOCHS_OF_AN_EASY_JOB));
         let learnt = |population: &mut Population| (take(&mut population.visits), take(&mut population.record.swaps));
         let (visits, swaps): (Vec<_>, Vec<Rate>) =
             self.team().collect(self.populations.iter_mut().map(learnt).collect()).into_iter().unzip();

@@ -104,6 +104,9 @@ pub(super) fn parse(
         .map(|(position, &role)| is_read(position, role).then(|| RawColumn::new(stays_text(role))))
         .collect_vec();
     let rows = input.read(&mut raw, held.clone(), clock)?;
+    if !clock.grid().all.join(&[rows]).iter().all_equal() {
+        refuse!("the ranks have read different numbers of rows from {}. Give them all the same file", input.name);
+    }
     let Input { name, header, form, title_lines, gaps, .. } = input;
     let mut set_by_hand =
         match roles.iter().position(|&role| role == Role::Interventions).and_then(|position| raw[position].take()) {

@@ -308,3 +308,26 @@ pub fn logistic_table(rows: usize) -> tempfile::TempPath {
         )
     }))
 }
+
+/// Each of 24 columns leans on two earlier ones. The factors have two to five levels.
+pub fn survey(rows: usize, gaps: f64, with_factors: bool) -> String {
+    let rng = &mut stream(11, 1);
+    let parents = (0..24usize).map(|column| [(); 2].map(|()| rng.random_range(0..column.max(1)))).collect_vec();
+    let is_factor = |column: usize| with_factors && column % 3 == 1;
+    let header =
+        (0..parents.len()).map(|column| format!("{}{column}", if is_factor(column) { "f" } else { "x" })).join(",");
+    normal_table(&header, rows, 11, |_, normal| {
+        let mut values = vec![0.0; parents.len()];
+        let cell = |(column, [a, b]): (usize, &[usize; 2])| {
+            let (value, top) = (0.5 * values[*a] - 0.3 * values[*b] + normal(), (1 + column % 4) as f64);
+            let level = (value + top / 2.0).round().clamp(0.0, top);
+            values[column] = if is_factor(column) { level - top / 2.0 } else { value };
+            match (rng.random_bool(gaps), is_factor(column)) {
+                (true, _) => String::new(),
+                (_, true) => ["never", "seldom", "sometimes", "often", "always"][level as usize].into(),
+                _ => format!("{value:.3}"),
+            }
+        };
+        parents.iter().enumerate().map(cell).join(",")
+    })
+}

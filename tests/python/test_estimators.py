@@ -19,7 +19,7 @@ def test_conventions(estimator, check):
 
 def test_a_pipeline_keeps_the_features_that_matter_in_their_own_types():
     rng = np.random.default_rng(1)
-    columns = {"noise": rng.normal(size=300), "y": np.arange(300), "site": list(rng.choice(["NA", "EU"], 300))}
+    columns = {"noise": rng.normal(size=300), "y": rng.permutation(300), "site": list(rng.choice(["NA", "EU"], 300))}
     y = np.where(columns["y"] / 50 + 3 * (np.array(columns["site"]) == "NA") + rng.normal(size=300) > 4.5, 10, 9)
     for frame in [pd.DataFrame(columns), pl.DataFrame(columns)]:
         assert list(BayesianSelector(**QUICK).fit(frame, y).get_feature_names_out()) == ["y", "site"]

@@ -81,10 +81,18 @@ def test_every_kind_of_table_gives_the_commands_numbers(mixed, tmp_path, job, co
     assert_as_printed(found.predict(frame, *target), call("predict", tmp_path, path, "--target", *target))
 
 
-def test_an_array_has_numbered_columns(mixed):
+def test_an_array_has_numbered_columns_and_the_outcome_may_come_apart(mixed):
     frame = mixed[0][["x", "y"]]
     found = hsmhs.select(frame.to_numpy(), "x1", seed=1)
     assert found.inclusion["mean"].equals(hsmhs.select(frame, "y", seed=1).inclusion["mean"])
+    for data, response in [
+        (frame.to_numpy(), -1),
+        (frame[["x"]].to_numpy(), list(frame["y"])),
+        (frame[["x"]], frame["y"]),
+    ]:
+        assert hsmhs.select(data, response, seed=1).inclusion["mean"].equals(found.inclusion["mean"])
+    with pytest.raises(ValueError, match="index"):
+        hsmhs.select(frame[["x"]], frame["y"][::-1])
     assert found.predict(np.array([[0.0], [1.0]]))["prediction"].is_monotonic_increasing
 
 
@@ -179,7 +187,7 @@ def test_it_warns_and_names_bad_input_in_pythons_terms(mixed):
     for data, options, message in [
         (frame, {"max_parent": 2}, "max_parents"),
         (frame, {"precision": 7}, "give a number from"),
-        (frame, {"ignore": ["sight"]}, 'Did you mean "site"'),
+        (frame, {"ignore": ["sitte"]}, 'Did you mean "site"'),
         (frame, {"resume": True}, "`out`"),
         (frame.assign(y=np.inf), {}, "infinite"),
         (frame.iloc[:0], {}, "empty"),
@@ -216,5 +224,7 @@ def test_other_threads_run_progress_shows_and_ctrl_c_leaves_a_checkpoint(tmp_pat
 
 def test_the_package_installs_the_command():
     command = Path(sys.executable).with_name("hsmhs-gpu")
-    assert subprocess.run([command, "--version"], capture_output=True, text=True).stdout == call("--version")
-    assert subprocess.run([command, "run", "absent.csv"], capture_output=True).returncode == 2
+    assert subprocess.run([command, "--version"], check=True, capture_output=True, text=True).stdout == call(
+        "--version"
+    )
+    assert subprocess.run([command, "run", "absent.csv"], check=False, capture_output=True).returncode == 2

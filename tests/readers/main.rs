@@ -86,3 +86,22 @@ fn forged_checkpoints() {
         });
     }
 }
+
+#[test]
+fn a_checkpoint_with_gaps_resumes_from_just_before_burn_in_adapts() {
+    fn items(value: &mut rmpv::Value) -> &mut Vec<rmpv::Value> {
+        let rmpv::Value::Array(items) = value else { panic!("{value} is no list") };
+        items
+    }
+    let folder = tables();
+    printed(folder.path(), "run gaps.csv --iterations 15 --out out");
+    // Only the clock saves a run there, so the epoch's last batch is forged as a copy of its first.
+    let path = folder.path().join("out/checkpoint.bin");
+    let forged = edits::with_state(&fs::read(&path).unwrap(), |state| {
+        let [history, _, _, _, is_unjudged, ..] = &mut items(&mut items(state)[0])[..] else { panic!("no course") };
+        items(&mut items(history)[0]).iter_mut().map(items).for_each(|batches| batches.push(batches[0].clone()));
+        *is_unjudged = true.into();
+    });
+    fs::write(path, forged).unwrap();
+    assert!(printed(folder.path(), "run gaps.csv --out out --resume").starts_with("Converged"));
+}

@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use rayon::prelude::*;
 use std::f32::consts::{LN_2, LOG2_E};
 
-const LANES: usize = 16;
+pub const LANES: usize = 16;
 
 /// Vectors whose scores are summed side by side, so that no multiplication waits for another.
 const SIDE_BY_SIDE: usize = 4;
@@ -68,6 +68,26 @@ fn load<S: Simd>(simd: S, column: &Column, vector: usize) -> f32x16<S> {
 #[inline(always)]
 fn store<S: Simd>(values: f32x16<S>, column: &mut Column, vector: usize) {
     values.store_array(&mut column.as_chunks_mut().0[vector]);
+}
+
+/// Turns scores into probabilities. Each of the `classes` has one run of them, in whole vectors.
+pub fn softmax(scores: &mut [f32], classes: usize) {
+    let (vectors, _) = scores.as_chunks_mut::<LANES>();
+    let run = vectors.len() / classes;
+    dispatch!(Level::new(), simd => for first in 0..run {
+    let (mut top, mut total) = (f32x16::splat(simd, f32::MIN), f32x16::splat(simd, 0.0));
+    for class in 0..classes {
+    top = top.max(f32x16::load_array_ref(simd, &vectors[first + class * run]));
+    }
+    for class in 0..classes {
+    let weight = exp(f32x16::load_array_ref(simd, &vectors[first + class * run]) - top);
+    weight.store_array(&mut vectors[first + class * run]);
+    total += weight;
+    }
+    for class in 0..classes {
+    (f32x16::load_array_ref(simd, &vectors[first + class * run]) / total).store_array(&mut vectors[first + class * run]);
+    }
+    });
 }
 
 impl Shard {

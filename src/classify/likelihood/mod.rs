@@ -3,7 +3,7 @@
 mod cpu;
 mod gpu;
 
-pub use cpu::CpuLikelihood;
+pub use cpu::{CpuLikelihood, LANES, softmax};
 pub use gpu::GpuLikelihood;
 #[cfg(test)]
 pub use gpu::SHADER;
@@ -70,16 +70,6 @@ pub fn outputs(classes: usize) -> usize {
     if classes == 2 { 1 } else { classes }
 }
 
-/// Each class's probability, from each output's score.
-pub fn probabilities(scores: impl ExactSizeIterator<Item = f64>, out: &mut [f64]) {
-    out[0] = 0.0;
-    let unscored = out.len() - scores.len();
-    out[unscored..].iter_mut().zip(scores).for_each(|(out, score)| *out = score);
-    let top = out.iter().copied().fold(f64::MIN, f64::max);
-    out.iter_mut().for_each(|score| *score = (*score - top).exp());
-    crate::mcmc::normalise(out);
-}
-
 impl Rows {
     pub fn new(design: &[Vec<f64>], labels: &[Code], classes: usize) -> Self {
         let (count, columns) = (labels.len(), design.len() + 1);
@@ -128,7 +118,7 @@ impl Rows {
     }
 
     /// A block's rows, with the column of ones, and their classes.
-    pub fn matrix(&self, index: usize) -> (DMatrix<f64>, Vec<usize>) {
+    pub fn matrix<T: nalgebra::Scalar + From<f32>>(&self, index: usize) -> (DMatrix<T>, Vec<usize>) {
         let (block, rows) = (self.block(index), BLOCK_ROWS.min(self.count - index * BLOCK_ROWS));
         let labels = block[self.columns][..rows].iter().map(|&label| label as usize).collect();
         (DMatrix::from_fn(rows, self.columns, |row, column| block[column][row].into()), labels)

@@ -87,7 +87,7 @@ impl Walk {
     }
 
     fn log_ratio(&self, target: &Target, old: (&VarSet, Score), new: (&VarSet, Score)) -> f64 {
-        self.heat * nats(new.1 - old.1) + target.log_prior_change(self.child, old.0, new.0)
+        self.heat * nats(new.1 - old.1) + target.log_prior(self.child, new.0) - target.log_prior(self.child, old.0)
     }
 
     /// `None` if the walk ended where it began.
