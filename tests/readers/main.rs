@@ -105,3 +105,23 @@ fn a_checkpoint_with_gaps_resumes_from_just_before_burn_in_adapts() {
     fs::write(path, forged).unwrap();
     assert!(printed(folder.path(), "run gaps.csv --out out --resume").starts_with("Converged"));
 }
+
+#[test]
+fn repetition_costs_no_more_than_its_length() {
+    let tiers = (0..100_000).map(|tier| format!("{tier}\n")).collect::<String>() + "0 " + &"* ".repeat(100_000);
+    let variables =
+        (0..20).map(|var| format!("variable v{var} {{ type discrete [2] {{a, b}}; }}\n")).collect::<String>();
+    let family = (0..20).map(|var| format!("v{var} ")).collect::<String>();
+    let folder = folder_with(&[
+        ("tiers.txt", &format!("addtemporal\n{tiers}")),
+        ("defaults.bif", &format!("{variables} probability ({family}) {{ {} }}", "default 0.5 0.5;".repeat(200_000))),
+        ("comments.bif", &format!("probability ({})", "/* ".repeat(2_000_000))),
+    ]);
+    let path = folder.path().to_owned();
+    assert_used_or_refused("repetition", 3, move |case, _| match case % 3 {
+        0 => hsmhs_gpu::run(data("alarm.csv"), Options::new().set("knowledge", path.join("tiers.txt").display()))
+            .map(drop),
+        case => hsmhs_gpu::simulate(path.join(["defaults.bif", "comments.bif"][case as usize - 1]), 1, Options::new())
+            .map(drop),
+    });
+}

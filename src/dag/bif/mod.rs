@@ -57,7 +57,7 @@ enum Block<'a> {
 
 /// Spaces, comments and the optional separators of lists.
 fn gap(input: &mut &str) -> ModalResult<()> {
-    let comments = alt((("//", till_line_ending).void(), ("/*", take_until(0.., "*/"), "*/").void()));
+    let comments = alt((("//", till_line_ending).void(), ("/*", cut_err(take_until(0.., "*/")), "*/").void()));
     repeat(0.., alt((multispace1.void(), comments, ','.void(), '|'.void()))).parse_next(input)
 }
 
@@ -211,7 +211,8 @@ fn probabilities(nodes: &[Node], child: &Node, rows: &[Row], room: &mut usize) -
     };
     *room = left;
     let mut table = Array2::from_elem((states, levels), f64::NAN);
-    for row in rows.iter().sorted_by_key(|row| !matches!(row, Row::Default(_))) {
+    let (defaults, others): (Vec<&Row>, Vec<&Row>) = rows.iter().partition(|row| matches!(row, Row::Default(_)));
+    for row in defaults.last().into_iter().chain(&others) {
         match row {
             Row::Default(values) if values.len() == levels => table.assign(&ArrayView1::from(values)),
             // A `table` lists the child's first level for every state of the parents, then its second.

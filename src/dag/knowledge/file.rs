@@ -47,7 +47,11 @@ impl Names<'_> {
     }
 
     fn find_all(&self, names: &[impl AsRef<str>], belief: Belief, line: u64) -> Result<Vec<Var>> {
-        names.iter().map(|name| self.find(name.as_ref(), belief, line)).flatten_ok().collect()
+        names
+            .iter()
+            .map(|name| self.find(name.as_ref(), belief, line))
+            .flatten_ok()
+            .process_results(|vars| vars.unique().collect())
     }
 
     fn statement(
@@ -126,7 +130,13 @@ fn from_tetrad(text: &str, names: &Names) -> Result<Vec<Statement>> {
             }
             ("addtemporal", [_, members @ ..], Ok(place)) => {
                 let tier = tiers.entry(place).or_insert(Tier { members: Vec::new(), marks: String::new(), line });
-                tier.members.extend(names.find_all(members, Belief::Forbidden, line)?);
+                tier.members = tier
+                    .members
+                    .iter()
+                    .copied()
+                    .chain(names.find_all(members, Belief::Forbidden, line)?)
+                    .unique()
+                    .collect();
                 tier.marks += &first[number.len()..];
             }
             ("forbiddirect", [from, to], _) => {
@@ -146,6 +156,7 @@ fn from_tetrad(text: &str, names: &Names) -> Result<Vec<Statement>> {
             ),
         }
     }
+    tiers.retain(|_, tier| !tier.members.is_empty());
     for ((&place, tier), (&other_place, other)) in tiers.iter().cartesian_product(&tiers) {
         if let Some(&twice) = tier.members.iter().find(|member| place < other_place && other.members.contains(member)) {
             refuse!(
