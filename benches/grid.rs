@@ -52,15 +52,20 @@ fn main() {
     if is_chosen("classify") {
         measure("`classify`, 1,000,000 × 50", "classify", &logistic_table(1_000_000), "--class y");
     }
-    if is_chosen("hepar2") {
+    if is_chosen("long") {
         measure(
-            "`run`, hepar2, 500,000 × 70",
+            "`run`, hepar2, 1,000,000 × 70",
             "run",
-            &simulate(&reference_data("networks/hepar2.bif"), 500_000, 1),
+            &simulate(&reference_data("networks/hepar2.bif"), 1_000_000, 1),
             "",
         );
     }
-    if is_chosen("win95pts") {
-        measure("`run`, win95pts, 2,000 × 76", "run", &reference_data("structure/win95pts-2000.csv"), "");
+    if is_chosen("short") {
+        measure(
+            "`run`, hepar2, 2,000 × 70, to 0.005",
+            "run",
+            &reference_data("structure/hepar2-2000.csv"),
+            "--precision 0.005",
+        );
     }
 }

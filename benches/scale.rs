@@ -98,7 +98,7 @@ fn reading_speed() {
     }
 }
 
-/// The exact solver, the paper's run of HSMHS, and `predict`.
+/// The exact solver, and the paper's run of HSMHS.
 fn other_work() {
     let child = reference_data("structure/child-1000.csv");
     println!(
@@ -115,26 +115,6 @@ fn other_work() {
         "--sampler hsmhs --iterations 300000 --seed 1",
     );
     println!("in each of four populations |");
-    let folder = folder_with(&[("t.csv", &std::fs::read(data("alarm.csv")).unwrap())]);
-    printed(folder.path(), "run t.csv --seed 1 --out out");
-    simulate(&data("alarm.bif"), 1_000_000, 2).persist(folder.path().join("new.csv")).unwrap();
-    let header = std::fs::read_to_string(data("alarm.csv")).unwrap();
-    let seconds = header
-        .lines()
-        .next()
-        .unwrap()
-        .split(',')
-        .map(|target| {
-            let start = std::time::Instant::now();
-            printed(folder.path(), &format!("predict out new.csv --target {target}"));
-            start.elapsed().as_secs_f64()
-        })
-        .collect_vec();
-    println!(
-        "| `predict`, a million ALARM rows | {:.1} s | | | the median over all targets; the slowest takes {:.1} s |",
-        median(seconds.clone()),
-        seconds.into_iter().fold(0.0, f64::max)
-    );
 }
 
 fn main() {

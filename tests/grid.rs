@@ -130,7 +130,7 @@ fn a_ranks_memory_falls_with_the_columns() {
     for command in commands {
         let peaks = [1, 2, 4].map(|columns| {
             let (log, words) =
-                (folder.path().join("peaks"), format!("{command} --iterations 2 --threads 1 --grid 1x{columns}"));
+                (folder.path().join("peaks"), format!("{command} --iterations 2 --threads 1 --backend cpu --grid 1x{columns}"));
             fs::write(&log, "").unwrap();
             let output = launch(folder.path(), columns, &["time", "-f%M", "-aopeaks"], &words).output().unwrap();
             assert!(output.status.success(), "{}", text(&output.stderr));

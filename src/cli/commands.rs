@@ -26,7 +26,7 @@ pub enum Command {
     /// Find which predictors matter for one response, in a linear model
     #[command(after_help = "Examples:
   hsmhs-gpu select penguins.csv --response body_mass_g
-  hsmhs-gpu select penguins.csv --response body_mass_g --include sex --sampler exact")]
+  hsmhs-gpu select penguins.csv --response body_mass_g --include sex")]
     Select(OnTable<options::Select>),
     /// Fit a Bayesian logistic or softmax classifier
     #[command(after_help = "Examples:

@@ -22,7 +22,7 @@ def test_a_pipeline_keeps_the_features_that_matter_in_their_own_types():
     columns = {"noise": rng.normal(size=300), "y": rng.permutation(300), "site": list(rng.choice(["NA", "EU"], 300))}
     y = np.where(columns["y"] / 50 + 3 * (np.array(columns["site"]) == "NA") + rng.normal(size=300) > 4.5, 10, 9)
     for frame in [pd.DataFrame(columns), pl.DataFrame(columns)]:
-        assert list(BayesianSelector(**QUICK).fit(frame, y).get_feature_names_out()) == ["y", "site"]
+        assert list(BayesianSelector(threshold=0.99, **QUICK).fit(frame, y).get_feature_names_out()) == ["y", "site"]
         assert BayesianClassifier(**QUICK).fit(frame, y).score(frame, y) > 0.85
     pipeline = make_pipeline(BayesianSelector(**QUICK).set_output(transform="pandas"), BayesianClassifier(**QUICK))
     assert cross_val_score(pipeline, pd.DataFrame(columns), y, cv=3).mean() > 0.7
