@@ -129,8 +129,10 @@ fn a_ranks_memory_falls_with_the_columns() {
     ];
     for command in commands {
         let peaks = [1, 2, 4].map(|columns| {
-            let (log, words) =
-                (folder.path().join("peaks"), format!("{command} --iterations 2 --threads 1 --backend cpu --grid 1x{columns}"));
+            let (log, words) = (
+                folder.path().join("peaks"),
+                format!("{command} --iterations 2 --threads 1 --backend cpu --grid 1x{columns}"),
+            );
             fs::write(&log, "").unwrap();
             let output = launch(folder.path(), columns, &["time", "-f%M", "-aopeaks"], &words).output().unwrap();
             assert!(output.status.success(), "{}", text(&output.stderr));

@@ -77,8 +77,8 @@ fn carry_out(command: Command) -> Result<u8> {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "hsmhs-gpu", &mut script);
             // clap_complete 4.6 spells a hyphenated program in two ways, after which bash completes no flag.
-let script = String::from_utf8_lossy(&script).replace("hsmhs__subcmd__gpu", "hsmhs__gpu");
-print(|out| out.write_all(script.as_bytes()))
+            let script = String::from_utf8_lossy(&script).replace("hsmhs__subcmd__gpu", "hsmhs__gpu");
+            print(|out| out.write_all(script.as_bytes()))
         }
     }
     .map(|()| 0)

@@ -27,6 +27,8 @@ use std::sync::Arc;
 /// block move from proposing the other mode.
 const MOST_COMPLETIONS: usize = 32;
 
+/// With fewer, chains leave their traps by themselves, and their different starts are worth more.
+const ROWS_THAT_TRAP: usize = 10_000;
 const FEW_VARIABLES: usize = 40;
 const EPOCHS_OF_AN_EASY_JOB: usize = 3;
 
@@ -232,7 +234,8 @@ impl Sampler for NetworkSampler<'_> {
 
     fn adapt(&mut self, epoch: &Estimates) -> Result<()> {
         self.epochs += 1;
-        self.populations.iter_mut().for_each(|population| population.end_epoch(self.epochs >= EPOCHS_OF_AN_EASY_JOB));
+        let frees_stragglers = self.epochs >= EPOCHS_OF_AN_EASY_JOB && self.target.table.rows() >= ROWS_THAT_TRAP;
+        self.populations.iter_mut().for_each(|population| population.end_epoch(frees_stragglers));
         let learnt = |population: &mut Population| (take(&mut population.visits), take(&mut population.record.swaps));
         let (visits, swaps): (Vec<_>, Vec<Rate>) =
             self.team().collect(self.populations.iter_mut().map(learnt).collect()).into_iter().unzip();
