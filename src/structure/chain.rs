@@ -11,6 +11,8 @@ pub struct Completion {
     /// Its place among those that the scorer is given.
     pub id: u16,
     pub cells: Cells,
+    /// Of this sweep's guesses. The log likelihood less this is close to that of the observed cells alone.
+    pub log_chance: f64,
 }
 
 pub struct Chain {
@@ -59,7 +61,8 @@ impl Chain {
         table: &Table,
         tables: &Tables,
     ) -> Self {
-        let completion = completion.map(|(id, guesses)| Completion { id, cells: table.cells_with(&guesses) });
+        let completion =
+            completion.map(|(id, guesses)| Completion { id, cells: table.cells_with(&guesses), log_chance: 0.0 });
         Self::at(dag.unpack(), log_likelihood, completion, rng, tables)
     }
 

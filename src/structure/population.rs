@@ -128,7 +128,7 @@ impl Population {
         }
         for (heat, chain) in self.heats(context).into_iter().zip(&mut self.members) {
             if let (dag, Some(completion), rng) = chain.parts() {
-                impute::redraw(context.target, dag, &mut completion.cells, heat, rng);
+                completion.log_chance = impute::redraw(context.target, dag, &mut completion.cells, heat, rng);
             }
         }
     }
@@ -235,7 +235,9 @@ impl Population {
                 chain.dag().families().for_each(|(child, parents)| self.visits.note(child, *parents));
             }
             let log_weight = self.record.note_if_best(context.target, chain.dag(), chain.cells(), chain.log_likelihood);
-            self.ranges.note(member, [nats(chain.log_likelihood), log_weight]);
+            // The luck of the guesses would hide a trap under noise of hundreds of nats.
+            let luck = chain.completion.as_ref().map_or(0.0, |completion| completion.log_chance);
+            self.ranges.note(member, [nats(chain.log_likelihood) - luck, log_weight - luck]);
         }
         let coldest = &self.members[self.on_rung[0]];
         self.record.trace.offer(|| context.target.log_weight_of(coldest.dag(), coldest.log_likelihood));

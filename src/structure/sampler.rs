@@ -11,6 +11,7 @@ use super::population::{Population, SavedPopulation};
 use super::record::Record;
 use super::run::{Networks, Settings};
 use super::start::{Information, stream_of};
+use super::stragglers;
 use super::tables::Pool;
 use super::target::Target;
 use crate::error::Result;
@@ -27,8 +28,6 @@ use std::sync::Arc;
 /// block move from proposing the other mode.
 const MOST_COMPLETIONS: usize = 32;
 
-/// With fewer, chains leave their traps by themselves, and their different starts are worth more.
-const ROWS_THAT_TRAP: usize = 10_000;
 const FEW_VARIABLES: usize = 40;
 const EPOCHS_OF_AN_EASY_JOB: usize = 3;
 
@@ -67,10 +66,11 @@ impl<'a> NetworkSampler<'a> {
                 let mut rng = stream_of(settings.seed, index, Some(member));
                 let start = information.start(member, settings.threshold(index), &mut rng);
                 work.clock.check()?;
-                let completion = target
-                    .table
-                    .has_gaps()
-                    .then(|| Completion { id: (index * size + member) as u16, cells: target.table.values().clone() });
+                let completion = target.table.has_gaps().then(|| Completion {
+                    id: (index * size + member) as u16,
+                    cells: target.table.values().clone(),
+                    log_chance: 0.0,
+                });
                 Ok(Chain::new(&start, target, &tables, completion, rng))
             };
             Ok(Population::new(
@@ -234,7 +234,7 @@ impl Sampler for NetworkSampler<'_> {
 
     fn adapt(&mut self, epoch: &Estimates) -> Result<()> {
         self.epochs += 1;
-        let frees_stragglers = self.epochs >= EPOCHS_OF_AN_EASY_JOB && self.target.table.rows() >= ROWS_THAT_TRAP;
+        let frees_stragglers = self.epochs >= EPOCHS_OF_AN_EASY_JOB && stragglers::are_freed_on(&self.target.table);
         self.populations.iter_mut().for_each(|population| population.end_epoch(frees_stragglers));
         let learnt = |population: &mut Population| (take(&mut population.visits), take(&mut population.record.swaps));
         let (visits, swaps): (Vec<_>, Vec<Rate>) =

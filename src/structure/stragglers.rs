@@ -3,10 +3,20 @@
 //! With many rows, a chain that starts in the wrong order builds a dense graph, whose every
 //! neighbour is worse still. Heat hardly helps, since the score's steps grow with the rows.
 
+use crate::table::Table;
 use serde::{Deserialize, Serialize};
 
 /// A straggler's best in a whole epoch is this many nats below the leader's worst.
 const MARGIN: f64 = 20.0;
+/// With fewer, chains leave their traps by themselves, and their different starts are worth more.
+const FEWEST_ROWS: usize = 10_000;
+/// In any one column. With more, completed tables no longer tell which of two graphs is the likelier.
+const MOST_GAPS: f64 = 0.05;
+
+pub fn are_freed_on(table: &Table) -> bool {
+    table.rows() >= FEWEST_ROWS
+        && table.vars().all(|var| table.gaps(var).len() as f64 <= MOST_GAPS * table.rows() as f64)
+}
 
 /// The lowest and the highest log likelihood and log weight of each member, in this epoch.
 #[derive(Clone, Default, Serialize, Deserialize)]

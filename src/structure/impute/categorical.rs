@@ -6,7 +6,9 @@ use crate::dag::Dag;
 use crate::mcmc::{Stream, accept, draw_index};
 use crate::table::{Cells, Code, Table};
 
-pub fn redraw(table: &Table, ess: f64, dag: &Dag, cells: &mut Cells, heat: f64, rng: &mut Stream) {
+/// Returns the log probability of the new values, each given the rest.
+pub fn redraw(table: &Table, ess: f64, dag: &Dag, cells: &mut Cells, heat: f64, rng: &mut Stream) -> f64 {
+    let (mut log_chance, mut chance) = (0.0, 1.0);
     let mut families =
         families_with_gaps(table, dag, |child| Family::new(table, ess, child, *dag.parents(child), cells));
     for &var in table.with_gaps() {
@@ -31,15 +33,21 @@ pub fn redraw(table: &Table, ess: f64, dag: &Dag, cells: &mut Cells, heat: f64, 
                 }
             }
             // A heated chain takes the draw as a proposal, which spares it a power of each weight.
-            let drawn = draw_index(&weights, weights.iter().sum(), rng);
+            let total = weights.iter().sum();
+            let drawn = draw_index(&weights, total, rng);
             let stays = heat < 1.0
                 && weights[drawn] > weights[old]
                 && !accept((heat - 1.0) * libm::log(weights[drawn] / weights[old]), rng);
             let new = if stays { old } else { drawn };
             codes[row as usize] = new as Code;
+            chance *= weights[new] / total;
+            if chance < 1e-100 {
+                log_chance += libm::log(std::mem::replace(&mut chance, 1.0));
+            }
             for (stride, family, origin) in &mut touched {
                 origin.inspect(|origin| family.add(row, origin + new as u32 * *stride));
             }
         }
     }
+    log_chance + libm::log(chance)
 }

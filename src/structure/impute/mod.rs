@@ -11,11 +11,13 @@ use crate::mcmc::Stream;
 use crate::structure::target::Target;
 use crate::table::{Cells, Table};
 
-pub fn redraw(target: &Target, dag: &Dag, cells: &mut Cells, heat: f64, rng: &mut Stream) {
+/// Returns the log probability of the new values if they are categorical, and otherwise 0.
+pub fn redraw(target: &Target, dag: &Dag, cells: &mut Cells, heat: f64, rng: &mut Stream) -> f64 {
     if target.table.is_continuous() {
         continuous::redraw(&target.table, dag, cells, heat, rng);
+        0.0
     } else {
-        categorical::redraw(&target.table, target.ess, dag, cells, heat, rng);
+        categorical::redraw(&target.table, target.ess, dag, cells, heat, rng)
     }
 }
 
