@@ -51,3 +51,25 @@ pub fn redraw(table: &Table, ess: f64, dag: &Dag, cells: &mut Cells, heat: f64, 
     }
     log_chance + libm::log(chance)
 }
+
+#[test]
+fn the_likelihood_less_the_chance_of_a_guess_is_that_of_the_observed_cells() {
+    let mut variables = crate::table::Variable::random(&[3, 3, 2], 40, 0.5, 1);
+    variables[1].gaps = vec![7];
+    let (table, mut dag, mut rng) = (Table::new(variables), Dag::empty(3), crate::mcmc::stream(1, 0));
+    (1..3).for_each(|child| dag.set_parents(child, [child - 1].into_iter().collect()));
+    let log_likelihood = |cells: &Cells| {
+        dag.families()
+            .map(|(child, parents)| Family::new(&table, 1.0, child, *parents, cells).log_likelihood())
+            .sum::<f64>()
+    };
+    let (mut cells, mut observed) = (table.values().clone(), 0.0);
+    for level in 0..3 {
+        cells.codes_mut(1)[7] = level;
+        observed += log_likelihood(&cells).exp();
+    }
+    for _ in 0..20 {
+        let log_chance = redraw(&table, 1.0, &dag, &mut cells, 1.0, &mut rng);
+        assert!((log_likelihood(&cells) - log_chance - observed.ln()).abs() < 1e-9);
+    }
+}
